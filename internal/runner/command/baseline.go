@@ -112,7 +112,7 @@ func (r *Runner) round(ctx context.Context) ([]outcome, error) {
 // something behind. If so, later ones will too.
 func (r *Runner) roundAfresh(ctx context.Context) ([]outcome, error) {
 	clear(r.waived)
-	r.update(func(t *trust) { t.fragile = true })
+	r.update(func(t *trust) { t.fragile, t.unsteady = true, true })
 	for _, w := range r.workers {
 		w.lent = false
 		if err := errors.Join(w.reset(ctx), w.rebuild(ctx)); err != nil {
@@ -167,6 +167,7 @@ func (r *Runner) diagnose(ctx context.Context, round []outcome, passedBefore boo
 
 func (r *Runner) useOneWorker(why string) error {
 	r.Warn(why)
+	r.update(func(t *trust) { t.unsteady = true })
 	for _, w := range r.workers[1:] {
 		if err := w.tree.SetInUse(false); err != nil {
 			return err

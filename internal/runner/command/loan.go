@@ -107,6 +107,10 @@ func (r *Runner) Distrust() {
 	})
 }
 
+// Unsteady reports that one of this runner's controls has failed: the suite is flaky, workers collide
+// or a mutant left something behind. That casts doubt on a fast runner's kills too.
+func (r *Runner) Unsteady() bool { return r.trusted().unsteady }
+
 // MemoryLimit is the limit for tests that were seen to take peak bytes.
 func (r *Runner) MemoryLimit(peak int64) int64 {
 	return limits{}.covering(outcome{test: proc.Result{PeakMemory: peak}}, r.Runtime).memory

@@ -25,6 +25,8 @@ type trust struct {
 	fragile bool
 	// serial: workers may disturb each other, and take turns.
 	serial bool
+	// unsteady: one of this runner's own controls has failed, and later ones pass.
+	unsteady bool
 	// unconfirmed holds every failure that was taken for a verdict on one run, and doubted those
 	// that must be judged again.
 	unconfirmed, doubted []Job
@@ -88,7 +90,7 @@ func (w *worker) verify(ctx context.Context, file string) (passing outcome, gree
 		r.count(passing)
 		return passing, true, nil
 	}
-	r.update(func(t *trust) { t.doubted = append(t.doubted, since...) })
+	r.update(func(t *trust) { t.doubted, t.unsteady = append(t.doubted, since...), true })
 	err = w.alone(func() error {
 		passing, err = w.mend(ctx, file, passing)
 		return err

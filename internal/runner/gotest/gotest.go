@@ -207,10 +207,10 @@ func (r *Runner) Prepare(ctx context.Context, jobs []command.Job) error {
 	})
 	if err == nil && b.blind != "" {
 		// The suite as a whole has not been seen to pass, and workers may have collided.
-		workers := r.Parallelism()
-		if err = r.Baseline(ctx, command.Rounds); err == nil && r.Parallelism() < workers {
-			err = unfitf("its tests are flaky, or cannot run side by side")
-		} else if err == nil {
+		if err = r.Baseline(ctx, command.Rounds); err == nil {
+			err = r.steady()
+		}
+		if err == nil {
 			r.Note("the command runner judges what no other test kills, since " + b.blind)
 		}
 	}
@@ -218,6 +218,14 @@ func (r *Runner) Prepare(ctx context.Context, jobs []command.Job) error {
 		r.batch, r.green = b, true
 	}
 	return r.retireIfUnfit(ctx, err)
+}
+
+// steady returns a reason to hand over the module, if the command runner has found one.
+func (r *Runner) steady() error {
+	if r.Unsteady() {
+		return unfitf("its tests do not always pass on unmutated code")
+	}
+	return nil
 }
 
 // Pace is about how long a mutant of the batch will take.
@@ -246,6 +254,9 @@ func (r *Runner) Judge(ctx context.Context, job command.Job) (mutant.Verdict, er
 		return mutant.Verdict{}, err
 	}
 	v, err := r.Runner.Judge(ctx, job)
+	if err == nil {
+		err = r.retireIfUnfit(ctx, r.steady())
+	}
 	if why != "" {
 		v.Reason = strings.TrimPrefix(v.Reason+"; the Go runner handed it over: "+why, "; ")
 	}
@@ -276,15 +287,27 @@ func (r *Runner) Settle(ctx context.Context, revise func(key int, v mutant.Verdi
 	if ctx.Err() == nil {
 		err = r.closeBatch(ctx)
 	}
+	if err == nil {
+		r.passOnDoubts()
+		if err = r.Runner.Settle(ctx, revise); r.isRetired() || !r.Unsteady() {
+			return err
+		}
+		// The command runner's own closing controls have found the suite unsteady.
+		if err = cmp.Or(err, r.retireIfUnfit(ctx, r.steady())); err == nil {
+			r.passOnDoubts()
+			return r.Runner.Settle(ctx, revise)
+		}
+	}
+	r.passOnDoubts()
+	stopped, stop := context.WithCancel(ctx)
+	stop()
+	_ = r.Runner.Settle(stopped, revise) // It only takes the doubted verdicts back.
+	return err
+}
+
+func (r *Runner) passOnDoubts() {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.Doubt(r.doubted)
 	r.doubted = nil
-	r.mu.Unlock()
-	if err != nil {
-		stopped, stop := context.WithCancel(ctx)
-		stop()
-		_ = r.Runner.Settle(stopped, revise) // It only takes the doubted verdicts back.
-		return err
-	}
-	return r.Runner.Settle(ctx, revise)
 }

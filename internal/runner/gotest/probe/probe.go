@@ -96,6 +96,16 @@ func At(p int) bool {
 	return Site == p
 }
 
+// Item counts a lookup of item i, in a table whose n items have the probes from first on.
+//
+//go:norace
+func Item(first, n, i int) int {
+	if 0 <= i && i < n && first+i < len(left) {
+		left[first+i]--
+	}
+	return i
+}
+
 //go:norace
 func overdrawn(p int) {
 	var usage syscall.Rusage

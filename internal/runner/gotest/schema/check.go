@@ -30,7 +30,7 @@ type Mutant struct {
 	// Probe is the probe at its place, in the latest rendering.
 	Probe int
 	// Reach holds the probes that a test must pass to see it: its own, or for a constant in a table
-	// those of the functions that use the table.
+	// that of its item or those of the functions that use the table.
 	Reach []int
 	// LeavesState is set if its function can change what a later test sees.
 	LeavesState bool

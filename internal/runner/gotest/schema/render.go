@@ -36,6 +36,8 @@ type junction struct {
 	site
 	probe   int
 	mutants []*Mutant
+	// items is set for the index of a lookup in a table, which has that many probes from probe on.
+	items int
 }
 
 // Render rewrites the package's files. It numbers probes from *next on, and imports them from
@@ -43,19 +45,19 @@ type junction struct {
 func (p *Package) Render(mutants []*Mutant, probePath string, next *int) []Rendering {
 	var all []Rendering
 	p.Loaded, *next = *next, *next+1
-	byUser, byTable := p.watchTables(mutants, next)
+	tables := p.watchTables(mutants, next)
 	for _, f := range p.files {
 		if f.frozen {
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(mutants), func(m *Mutant) bool { return m.File != f.Name || !m.Placed() })
-		counters := f.counters(own, byUser, next)
+		counters := append(f.counters(own, tables.users, next), tables.lookups[f]...)
 		junctions := append(arrange(own), counters...)
 		for _, j := range junctions[:len(junctions)-len(counters)] {
 			j.probe, *next = *next, *next+1
 			for _, m := range j.mutants {
-				if m.Probe, m.Reach = j.probe, []int{j.probe}; m.places[0].constant && byTable[m.unit] != nil {
-					m.Reach = byTable[m.unit]
+				if m.Probe, m.Reach = j.probe, []int{j.probe}; m.places[0].constant && tables.reach[m] != nil {
+					m.Reach = tables.reach[m]
 				}
 			}
 		}
@@ -186,7 +188,9 @@ func (p *Package) write(f *file, junctions []*junction, probePath string, labell
 
 // around returns the code that goes before and after a site's original text.
 func (w *writer) around(j *junction) (before, after string) {
-	if j.mutants == nil {
+	if j.items > 0 {
+		return fmt.Sprintf("%s.Item(%d, %d, int(", prefix, j.probe, j.items), "))"
+	} else if j.mutants == nil {
 		return pass(j.probe) + ";", ""
 	}
 	first := j.mutants[0].places[0]
