@@ -34,6 +34,7 @@ linters:
           files: ["**/internal/**", "!**/internal/model/**", "!$test"]
           deny:
             - {pkg: github.com/anthropics, desc: only model talks to a model}
+            - {pkg: github.com/sashabaranov, desc: only model talks to a model}
             - {pkg: net/http, desc: only model talks to a model}
         grammars:
           files: ["!**/internal/syntax/**"]

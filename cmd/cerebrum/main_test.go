@@ -21,6 +21,17 @@ func TestMain(m *testing.M) {
 // TestScripts runs the transcripts of each command.
 func TestScripts(t *testing.T) { runScripts(t, "script") }
 
+// TestKill runs the transcripts in which a stand-in model offers good and bad tests.
+func TestKill(t *testing.T) { runScripts(t, "kill") }
+
+// TestLive runs the transcripts that need a real model, which `make test-live` serves.
+func TestLive(t *testing.T) {
+	if os.Getenv("LIVE_URL") == "" {
+		t.Skip("`make test-live` runs this")
+	}
+	runScripts(t, "live")
+}
+
 // TestGoRunner runs the transcripts of the Go runner. Each says which runner must judge what.
 func TestGoRunner(t *testing.T) { runScripts(t, "gotest") }
 
@@ -58,7 +69,7 @@ func setUp(env *testscript.Env, root, goCache string) error {
 		"CEREBRUM_CACHE_DIR": filepath.Join(outside, "cache"), "REPO": root, "TOOLS": tools,
 		"PATH":    fmt.Sprintf("%s/python/bin%c%s", tools, os.PathListSeparator, env.Getenv("PATH")),
 		"GOCACHE": goCache, "GOTOOLCHAIN": "local", "GOPROXY": "off", "LANG": "C.UTF-8",
-		"GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": filepath.Dir(env.WorkDir),
+		"LIVE_URL": os.Getenv("LIVE_URL"), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": filepath.Dir(env.WorkDir),
 	} {
 		env.Setenv(name, value)
 	}

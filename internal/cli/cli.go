@@ -77,7 +77,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		code = exitGate
 	}
 	if err != nil {
-		message := report.Plain(engine.Redact(err.Error()))
+		message := report.Plain(a.progress.secrets.Redact(err.Error()))
 		_, _ = fmt.Fprintln(stderr, "cerebrum: "+message)
 		a.set("error", message)
 	}
@@ -117,7 +117,7 @@ Exit codes: 0 finished, 1 could not do the job, 2 bad usage, 3 a check failed, 1
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
 	_ = root.RegisterFlagCompletionFunc("module", a.completeModules)
 	root.AddCommand(
-		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.initCommand(), a.validateCommand(),
+		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.killCommand(), a.initCommand(), a.validateCommand(),
 		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.cleanCommand(),
 	)
 	return root
@@ -136,6 +136,7 @@ func (a *app) load(ctx context.Context) (*engine.Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.progress.hide(p.Secrets())
 	for _, warning := range p.Warnings {
 		a.progress.handle(engine.Warning{Text: warning})
 	}

@@ -27,7 +27,8 @@ type progress struct {
 	out  io.Writer
 	live bool
 
-	mu sync.Mutex
+	mu      sync.Mutex
+	secrets engine.Secrets
 	// done stops the redrawing. It is nil while there is none.
 	done  chan struct{}
 	drawn bool
@@ -39,7 +40,15 @@ type progress struct {
 	tally                  mutant.Tally
 }
 
-func newProgress(out io.Writer) *progress { return &progress{out: out, live: terminalWidth(out) > 0} }
+func newProgress(out io.Writer) *progress {
+	return &progress{out: out, live: terminalWidth(out) > 0, secrets: engine.UsualSecrets()}
+}
+
+func (p *progress) hide(secrets engine.Secrets) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.secrets = secrets
+}
 
 func (p *progress) handle(event engine.Event) {
 	p.mu.Lock()
@@ -95,7 +104,7 @@ func (p *progress) judged(e engine.Judged) {
 // line prints text above the live line.
 func (p *progress) line(text string) {
 	p.erase()
-	_, _ = fmt.Fprintln(p.out, report.Plain(engine.Redact(text)))
+	_, _ = fmt.Fprintln(p.out, report.Plain(p.secrets.Redact(text)))
 }
 
 func (p *progress) erase() {
@@ -127,7 +136,7 @@ func (p *progress) status() string {
 		parts = append(parts, strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled)+" "+p.counts())
 	}
 	if p.step != "" {
-		parts = append(parts, fmt.Sprintf("[%s] %s", time.Since(p.since).Round(time.Second), report.OneLine(engine.Redact(p.step))))
+		parts = append(parts, fmt.Sprintf("[%s] %s", time.Since(p.since).Round(time.Second), report.OneLine(p.secrets.Redact(p.step))))
 	}
 	return strings.Join(parts, "  ")
 }

@@ -66,52 +66,6 @@ func eachRun[T any](page *report.Page, runs []T, add func(T)) {
 	}
 }
 
-func (a *app) planCommand() *cobra.Command {
-	var f jobFlags
-	var output string
-	cmd := &cobra.Command{
-		Use:   "plan -o FILE [PATH...]",
-		Short: "Save the mutants that run would test, without testing them",
-		Example: `  cerebrum plan -o plan.jsonl --max-mutants 200
-  cerebrum run --mutants plan.jsonl`,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := checkOutput(output); err != nil {
-				return err
-			}
-			p, opts, err := a.job(cmd, &f, paths)
-			if err != nil {
-				return err
-			}
-			plan, err := engine.Plan(cmd.Context(), p, opts)
-			if err != nil {
-				return err
-			}
-			lines, err := store.EncodeLines(plan.Mutants)
-			if err == nil {
-				err = save(output, lines)
-			}
-			if err != nil {
-				return err
-			}
-			a.document = map[string]any{
-				"file": output, "mutants": len(plan.Mutants), "seed": plan.Run.Seed,
-				"skipped": plan.Run.Skipped, "model": plan.Run.Model, "cost_usd": plan.Run.CostUSD,
-			}
-			return a.print(func(page *report.Page) {
-				page.Linef("Saved %s to %s (seed %d)", report.Count(len(plan.Mutants), "mutant"), output, *plan.Run.Seed)
-				page.Spending(plan.Run)
-				if len(plan.Mutants) > 0 {
-					page.Linef("Test them: %s run --mutants %s", a.self(), shellWord(output))
-				}
-			})
-		},
-	}
-	f.addSweep(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
-	_ = cmd.MarkFlagRequired("output")
-	return cmd
-}
-
 // checkOutput refuses, before any work is paid for, a path that cannot be written.
 func checkOutput(path string) error {
 	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {

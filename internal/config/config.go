@@ -84,11 +84,14 @@ type Targeting struct {
 // Mutation says where mutants come from.
 type Mutation struct {
 	// Operators holds "llm", "builtin" or both, in the order written.
-	Operators        []string
-	Model            string
+	Operators []string
+	Access
 	BudgetUSD        float64
 	MutantsPerTarget int
-	BaseURL          string
+	// Focus is a sentence on the bugs that matter.
+	Focus string
+	// RulesWithoutKey is on_missing_key: builtin.
+	RulesWithoutKey bool
 	// Prices is keyed by model.
 	Prices map[string]Price
 }

@@ -18,14 +18,14 @@ type key struct {
 // keys returns every key of cerebrum.yaml. docs/configuration.md lists them.
 func keys() []key {
 	section := func(r *reader, f field) { r.section(f.name, f) }
-	return []key{
+	return slices.Concat([]key{
 		{topLevel, "version", func(r *reader, f field) { r.cfg.Version = r.version(f) }},
 		{topLevel, "project", func(r *reader, f field) { r.cfg.Project = r.text(f) }},
 		{topLevel, "runtime", section},
 		{topLevel, "baseline", section},
 		{topLevel, "modules", (*reader).modules},
 		{topLevel, "targeting", section},
-		{topLevel, "mutation", section},
+		{topLevel, "mutation", (*reader).mutation},
 		{topLevel, "after_run", func(r *reader, f field) { r.cfg.AfterRun = r.text(f) }},
 
 		{"runtime", "isolation", (*reader).isolation},
@@ -56,15 +56,15 @@ func keys() []key {
 		{"targeting", "max_mutants_per_run", func(r *reader, f field) { r.cfg.Targeting.MaxMutants = new(r.integer(f, 0)) }},
 
 		{"mutation", "operator", func(r *reader, f field) { r.cfg.Mutation.Operators = r.operators(f) }},
-		{"mutation", "model", func(r *reader, f field) { r.cfg.Mutation.Model = strings.TrimSpace(r.filled(f)) }},
 		{"mutation", "budget_usd", func(r *reader, f field) { r.cfg.Mutation.BudgetUSD = r.budget(f) }},
 		{"mutation", "mutants_per_target", func(r *reader, f field) { r.cfg.Mutation.MutantsPerTarget = r.integer(f, 1) }},
-		{"mutation", "base_url", func(r *reader, f field) { r.cfg.Mutation.BaseURL = r.url(f) }},
+		{"mutation", "focus", func(r *reader, f field) { r.cfg.Mutation.Focus = strings.Join(strings.Fields(r.text(f)), " ") }},
+		{"mutation", "on_missing_key", func(r *reader, f field) { r.cfg.Mutation.RulesWithoutKey = r.choice(f, "fail", "builtin") == "builtin" }},
 		{"mutation", "prices", func(r *reader, f field) { r.cfg.Mutation.Prices = r.prices(f) }},
 
 		{"prices", "input", func(r *reader, f field) { r.price.Input = r.number(f, 0, maxDollars) }},
 		{"prices", "output", func(r *reader, f field) { r.price.Output = r.number(f, 0, maxDollars) }},
-	}
+	}, accessKeys("mutation", func(r *reader) *Access { return &r.cfg.Mutation.Access }))
 }
 
 // These stand in for .inf, which would overflow a duration and has no JSON.

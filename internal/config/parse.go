@@ -57,7 +57,7 @@ func Parse(name string, data []byte, root string) (*Config, error) {
 	}
 	if m := &r.cfg.Mutation; len(m.Operators) == 0 {
 		m.Operators = []string{"builtin"}
-		if m.Model != "" {
+		if m.Named() {
 			m.Operators = []string{"llm"}
 		}
 	}

@@ -32,7 +32,7 @@ func (m *module) openCache(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	env := proc.Environ(KeyVariable)
+	env := proc.Environ(m.secrets...)
 	state := []any{program(), m.snapshot.Fingerprint(), m.config, m.Runtime.TimeoutMultiplier, m.Runtime.TimeoutFloor, m.Runtime.MemoryLimit,
 		m.Baseline, m.Targeting.Strategy == strategyAll, m.runnerChoice(), m.setup.Toolchain(ctx, env)}
 	// A variable that the module's commands name counts, whatever it is.

@@ -15,9 +15,6 @@ import (
 	"cerebrum/internal/mutant"
 )
 
-// KeyVariable is the only place from which the model's key is read.
-const KeyVariable = "ANTHROPIC_API_KEY"
-
 // Options are what a command line adds to the config. A zero field defers to the config.
 type Options struct {
 	Module string
@@ -38,6 +35,8 @@ type Options struct {
 	NoCache bool
 	// MaxTime ends a sweep cleanly. DefaultMaxTime does so for one that has no cap.
 	MaxTime, DefaultMaxTime time.Duration
+	// Estimate is set for a job that only counts what a model would be asked, and so needs no key.
+	Estimate bool
 	// Command names this job to another that finds the project locked.
 	Command string
 	// Emit receives events, one at a time.
@@ -75,7 +74,7 @@ type Judged struct {
 	Replaces mutant.Status
 }
 
-// Skipped says that planned mutants will not come.
+// Skipped says that planned mutants will not come, or if it is below 0 that others will.
 type Skipped struct{ Count int }
 
 // Finished closes a module's part of the job.

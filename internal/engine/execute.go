@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -32,13 +33,16 @@ type execution struct {
 	capped, outOfTime bool
 	audited           *store.Audit
 	// paced is closed once the runner's pace is known, or will never be.
-	paced chan struct{}
-	pace  time.Duration
+	paced   chan struct{}
+	pace    time.Duration
+	setPace func()
 
 	recording sync.Mutex
 	records   map[int]mutant.Record
 	// tested holds, by position, the mutants that a runner has judged, now or in an earlier run.
 	tested map[int]ticket
+	// written holds, by position, the mutants that a model wrote.
+	written map[int]ticket
 	// lastOutput is what the tests printed for the latest record.
 	lastOutput string
 }
@@ -47,11 +51,16 @@ type execution struct {
 // ends before ctx, no more mutants are judged, and those that were still get their controls.
 func (e *execution) run(ctx, timed context.Context, from supply) ([]mutant.Record, error) {
 	e.records, e.tested, e.paced = map[int]mutant.Record{}, map[int]ticket{}, make(chan struct{})
+	e.written = map[int]ticket{}
+	e.setPace = sync.OnceFunc(func() {
+		if e.runner != nil {
+			e.pace = e.runner.Pace()
+		}
+		close(e.paced)
+	})
 	g, gctx := errgroup.WithContext(timed)
-	tickets := make(chan ticket)
 	g.Go(func() error { return e.project(gctx, from) })
-	g.Go(func() error { return e.feed(gctx, from, tickets) })
-	g.Go(func() error { return e.consume(gctx, tickets) })
+	g.Go(func() error { return e.waves(gctx, from) })
 	err := g.Wait()
 	if errors.Is(err, context.DeadlineExceeded) && timed.Err() != nil && ctx.Err() == nil {
 		err, e.outOfTime = nil, true
@@ -105,10 +114,32 @@ func (e *execution) project(ctx context.Context, from supply) error {
 	return nil
 }
 
+// waves judges a supply, and then whatever it adds for the mutants that were invalid. Each wave
+// waits for the last to end, so that what is asked for does not depend on timing.
+func (e *execution) waves(ctx context.Context, from supply) error {
+	defer e.setPace()
+	admission := e.newGate(e.skipped)
+	for candidates := from.candidates; candidates != nil; {
+		g, gctx := errgroup.WithContext(ctx)
+		tickets := make(chan ticket)
+		g.Go(func() error { return e.feed(gctx, admission, candidates, tickets) })
+		g.Go(func() error { return e.consume(gctx, tickets) })
+		if err := g.Wait(); err != nil {
+			return err
+		}
+		var written []judged
+		for _, position := range slices.Sorted(maps.Keys(e.written)) {
+			written = append(written, judged{e.written[position], e.records[position].Status, e.records[position].Reason})
+		}
+		candidates = from.next(written)
+	}
+	return nil
+}
+
 // feed records the mutants whose verdict is known, and sends the others on.
-func (e *execution) feed(ctx context.Context, from supply, tickets chan<- ticket) error {
+func (e *execution) feed(ctx context.Context, g *gate, candidates iter.Seq2[candidate, error], tickets chan<- ticket) error {
 	defer close(tickets)
-	return e.admitAll(from, e.skipped, func(t ticket) error {
+	return g.admitAll(candidates, func(t ticket) error {
 		if t.verdict == nil && e.cache != nil {
 			if v, found := e.cache.Verdict(t.File, t.Edit); found {
 				t.verdict = &v
@@ -127,22 +158,15 @@ func (e *execution) feed(ctx context.Context, from supply, tickets chan<- ticket
 }
 
 func (e *execution) consume(ctx context.Context, tickets <-chan ticket) error {
-	setPace := sync.OnceFunc(func() {
-		if e.runner != nil {
-			e.pace = e.runner.Pace()
-		}
-		close(e.paced)
-	})
-	defer setPace()
 	if e.runner != nil && e.runner.Name() == command.Name {
-		setPace()
+		e.setPace()
 	}
 	for first := range tickets {
 		if err := e.boot(ctx); err != nil {
 			return err
 		}
 		if e.runner.Name() == command.Name {
-			setPace()
+			e.setPace()
 			return e.judgeAll(ctx, []ticket{first}, tickets)
 		}
 		batch := gather(first, tickets)
@@ -153,7 +177,7 @@ func (e *execution) consume(ctx context.Context, tickets <-chan ticket) error {
 		if err := e.runner.Prepare(ctx, jobs); err != nil {
 			return err
 		}
-		setPace()
+		e.setPace()
 		if err := e.judgeAll(ctx, batch, nil); err != nil {
 			return err
 		}
@@ -199,7 +223,7 @@ func (e *execution) judgeAll(ctx context.Context, batch []ticket, rest <-chan ti
 }
 
 func (e *execution) job(t ticket) command.Job {
-	job := command.Job{Key: t.position, Path: e.inRepo(t.File), Edit: t.Edit}
+	job := command.Job{Key: t.key(), Path: e.inRepo(t.File), Edit: t.Edit}
 	if e.cache != nil {
 		job.LastKiller = e.cache.LastKiller(t.ID)
 	}
@@ -241,11 +265,14 @@ func (e *execution) vouch(ctx context.Context, name string, v mutant.Verdict, un
 func (e *execution) record(t ticket, v mutant.Verdict) error {
 	e.recording.Lock()
 	defer e.recording.Unlock()
-	v.Reason, v.KilledBy, v.Output = Redact(v.Reason), Redact(v.KilledBy), Redact(v.Output)
+	v.Reason, v.KilledBy, v.Output = e.secrets.Redact(v.Reason), e.secrets.Redact(v.KilledBy), e.secrets.Redact(v.Output)
 	r := t.proposal.Judged(v)
 	r.Position, r.HunkPosition = t.position, t.hunkPosition
-	if v.Runner != "" {
+	if delete(e.tested, t.position); v.Runner != "" {
 		e.tested[t.position] = t
+	}
+	if t.target != nil {
+		e.written[t.position] = t
 	}
 	if v.Runner != "" && !v.Cached && e.cache != nil {
 		if err := e.cache.Put(t.File, t.Edit, t.ID, v); err != nil {
@@ -265,9 +292,9 @@ func (e *execution) record(t ticket, v mutant.Verdict) error {
 
 // revise replaces a kill that a control cast doubt on. That kill may have been taken as proof
 // that the tests load the copy, so the proof goes with it.
-func (e *execution) revise(ctx context.Context, position int, v mutant.Verdict) error {
-	t, recorded := e.tested[position]
-	if !recorded {
+func (e *execution) revise(ctx context.Context, key int, v mutant.Verdict) error {
+	t, recorded := e.tested[key%repairKeys]
+	if !recorded || t.key() != key {
 		return nil
 	}
 	name := e.inRepo(t.File)

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/operator/llm"
 )
 
 func rejected(reason string) *mutant.Verdict {
@@ -21,7 +24,14 @@ func noCoverage() *mutant.Verdict {
 type gate struct {
 	*module
 	// seen maps what a mutant makes of its file to the mutant's id.
-	seen map[[sha256.Size]byte]string
+	seen    map[[sha256.Size]byte]string
+	skipped map[string]int
+	// position is the last one given out, and refused counts the invalid mutants of a file of them.
+	position, refused int
+}
+
+func (m *module) newGate(skipped map[string]int) *gate {
+	return &gate{module: m, seen: map[[sha256.Size]byte]string{}, skipped: skipped}
 }
 
 // admit gives a candidate its id, its stored form and, if it is invalid, its verdict. duplicate
@@ -67,14 +77,32 @@ type ticket struct {
 	position int
 }
 
+// repairKeys is added to a repair's key, so that a late verdict on the mutant it replaced is not
+// taken for its own.
+const repairKeys = 1 << 30
+
+// key identifies the ticket to a runner.
+func (t ticket) key() int {
+	if t.replaces != 0 {
+		return t.position + repairKeys
+	}
+	return t.position
+}
+
+// judged is a ticket with its status, which is "" where no test was run for it.
+type judged struct {
+	ticket
+	status mutant.Status
+	reason string
+}
+
 // refusalsShown is how many invalid given mutants get a warning. All have their reason stored.
 const refusalsShown = 5
 
-// admitAll passes a supply through the gate. An operator's duplicates are counted in skipped and
+// admitAll passes candidates through the gate. An operator's duplicates are counted in skipped and
 // dropped; a given one keeps its place, since every line of a mutants file gets a record.
-func (m *module) admitAll(from supply, skipped map[string]int, yield func(ticket) error) error {
-	g, position, refused := gate{m, map[[sha256.Size]byte]string{}}, 0, 0
-	for c, err := range from.candidates {
+func (g *gate) admitAll(candidates iter.Seq2[candidate, error], yield func(ticket) error) error {
+	for c, err := range candidates {
 		if err != nil {
 			return err
 		}
@@ -83,19 +111,50 @@ func (m *module) admitAll(from supply, skipped map[string]int, yield func(ticket
 			return err
 		}
 		if duplicate && c.stored == nil {
-			skipped["duplicate"]++
-			m.emit(Skipped{1})
+			if g.skipped[llm.Duplicate]++; c.replaces == 0 {
+				g.emit(Skipped{1})
+			}
 			continue
 		}
-		position++
+		if c.replaces == 0 {
+			g.position++
+		}
 		if c.stored != nil && c.verdict != nil && c.verdict.Status == mutant.BuildError {
-			if refused++; refused <= refusalsShown {
-				m.warn(fmt.Sprintf("the mutant for %s:%d is invalid: %s", c.File, c.Line, c.verdict.Reason))
+			if g.refused++; g.refused <= refusalsShown {
+				g.warn(fmt.Sprintf("the mutant for %s:%d is invalid: %s", c.File, c.Line, c.verdict.Reason))
 			}
 		}
-		if err := yield(ticket{c, proposal, position}); err != nil {
+		if err := yield(ticket{c, proposal, cmp.Or(c.replaces, g.position)}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// sift passes a whole supply through the gate and runs no test, so only the gate's own rejections
+// are made up for.
+func (g *gate) sift(ctx context.Context, from supply) (all []judged, err error) {
+	for candidates := from.candidates; candidates != nil && err == nil; candidates = from.next(all) {
+		err = g.admitAll(candidates, func(t ticket) error {
+			j := judged{ticket: t}
+			if t.verdict != nil {
+				j.status, j.reason = t.verdict.Status, t.verdict.Reason
+			}
+			if t.replaces != 0 {
+				all[t.position-1] = j
+			} else {
+				all = append(all, j)
+			}
+			return ctx.Err()
+		})
+	}
+	return all, err
+}
+
+// next is nil once the supply has no more to give.
+func (s supply) next(all []judged) iter.Seq2[candidate, error] {
+	if s.refill == nil {
+		return nil
+	}
+	return s.refill(all)
 }

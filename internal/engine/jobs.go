@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner/command"
 	"cerebrum/internal/store"
@@ -78,6 +79,8 @@ type Planning struct {
 	Mutants []mutant.Proposal
 	// Run holds the seed, the model's usage and the counts of what was skipped.
 	Run store.Run
+	// Estimate is what the model would be asked, for Options.Estimate.
+	Estimate model.Usage
 }
 
 // Plan targets and proposes as Run would. It runs the tests only for their coverage.
@@ -90,20 +93,23 @@ func Plan(ctx context.Context, p *Project, opts Options) (plan Planning, err err
 	plan.Run = store.Run{Seed: &s.seed, Skipped: map[string]int{}}
 	given, spent := s.assign(opts.Mutants), s.usage()
 	err = s.each(ctx, func(m *module) error {
-		from, err := m.begin(ctx, &picker{module: m, skipped: plan.Run.Skipped}, given[m], 1, 1)
+		p := &picker{module: m, skipped: plan.Run.Skipped}
+		from, err := m.begin(ctx, p, given[m], 1, 1)
 		if from == nil || err != nil {
 			return err
+		} else if opts.Estimate {
+			return errors.Join(p.estimate(&plan.Estimate), m.release())
 		}
 		s.emit(Step{"proposing mutants"})
-		err = m.admitAll(*from, plan.Run.Skipped, func(t ticket) error {
+		all, err := m.newGate(plan.Run.Skipped).sift(ctx, *from)
+		for _, j := range all {
 			switch {
-			case t.verdict == nil || t.placed && t.verdict.Status == mutant.NoCoverage:
-				plan.Mutants = append(plan.Mutants, t.proposal)
-			case t.verdict.Status != mutant.NoCoverage:
+			case j.status == "" || j.placed && j.status == mutant.NoCoverage:
+				plan.Mutants = append(plan.Mutants, j.proposal)
+			case j.status != mutant.NoCoverage:
 				plan.Run.Skipped["invalid"]++
 			}
-			return ctx.Err()
-		})
+		}
 		return errors.Join(err, m.release())
 	})
 	s.account(&plan.Run, spent)
@@ -132,10 +138,10 @@ func Mutate(ctx context.Context, p *Project, opts Options, line int) (record mut
 		name, _ := s.locate(opts.Paths[0])
 		if src, err := s.snapshot.Read(name); err == nil {
 			if _, exists := mutant.LineOffset(src, line); !exists {
-				return record, Usagef("%s has no line %d", fromHere(opts.Paths[0]), line)
+				return record, Usagef("%s has no line %d", FromHere(opts.Paths[0]), line)
 			}
 		}
-		return record, fmt.Errorf("%s:%d has nothing to mutate", fromHere(opts.Paths[0]), line)
+		return record, fmt.Errorf("%s:%d has nothing to mutate", FromHere(opts.Paths[0]), line)
 	}
 	return record, errors.New("the project has nothing to mutate; `cerebrum validate` counts its source files")
 }
@@ -148,7 +154,7 @@ func (m *module) mutateOne(ctx context.Context, p *picker) (mutant.Record, error
 	if p.line != 0 {
 		from.candidates = then(from.candidates, p.neverRun())
 	}
-	from.candidates = take(from.candidates, 1)
+	from.candidates, p.single = take(from.candidates, 1), true
 	journal, err := m.Store().Singles()
 	if err != nil {
 		return mutant.Record{}, err

@@ -30,6 +30,8 @@ type module struct {
 	all, files []string
 	// workers and rounds are what the job asks of the runner and its baseline.
 	workers, rounds int
+	// suiteOnly is set for a job that needs no coverage.
+	suiteOnly bool
 	// runner and command are nil until boot. They are the same unless runner is a fast one.
 	runner  runner
 	command *command.Runner
@@ -113,7 +115,7 @@ func (m *module) start(ctx context.Context, workers, rounds int) error {
 	}
 	m.workers, m.rounds = max(1, min(workers, cmp.Or(m.opts.Jobs, m.Runtime.Parallelism))), rounds
 	g, gctx := errgroup.WithContext(ctx)
-	if m.client != nil && !m.probed {
+	if m.client != nil && (m.modelWrites() || m.suiteOnly) && !m.probed && !m.opts.Estimate {
 		g.Go(func() error {
 			if err := m.client.Probe(gctx, strconv.FormatInt(m.seed, 10)); err != nil {
 				return modelError{err}
@@ -140,7 +142,7 @@ func (m *module) baseline(ctx context.Context) error {
 		}
 	}
 	err := m.boot(ctx)
-	if err == nil {
+	if err == nil && !m.suiteOnly {
 		err = m.measure(ctx)
 	}
 	return err

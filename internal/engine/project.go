@@ -23,7 +23,8 @@ type Project struct {
 	// Notes holds, by module, what detection has to tell the user.
 	Notes map[string][]string
 
-	repo git.Repo
+	secrets Secrets
+	repo    git.Repo
 	// dir is the project's root in the checkout.
 	dir preset.Dir
 }
@@ -35,19 +36,19 @@ func Load(ctx context.Context, path string) (*Project, error) {
 		if !ok {
 			return detect(ctx)
 		}
-		path = fromHere(found)
+		path = FromHere(found)
 	}
 	cfg, err := config.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Config: cfg}
+	p := &Project{Config: cfg, secrets: secretsOf(cfg)}
 	p.repo, p.dir, err = survey(ctx, cfg.Root)
 	return p, err
 }
 
-// fromHere shortens a path for messages.
-func fromHere(path string) string {
+// FromHere shortens a path for messages.
+func FromHere(path string) string {
 	if here, err := os.Getwd(); err == nil {
 		if rel, err := filepath.Rel(here, path); err == nil {
 			return rel
@@ -62,7 +63,7 @@ func detect(ctx context.Context) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Notes: map[string][]string{}}
+	p := &Project{Notes: map[string][]string{}, secrets: UsualSecrets()}
 	if p.repo, p.dir, err = survey(ctx, root); err != nil {
 		return nil, err
 	}
@@ -106,7 +107,9 @@ func Draft(ctx context.Context, dir, only string) (text []byte, names []string, 
 }
 
 // Bare is a project of which only the store is known.
-func Bare(root string) *Project { return &Project{Config: &config.Config{Root: root}} }
+func Bare(root string) *Project {
+	return &Project{Config: &config.Config{Root: root}, secrets: UsualSecrets()}
+}
 
 // NothingDetectedError says that no preset fits a directory.
 type NothingDetectedError struct{ Dir string }

@@ -9,7 +9,6 @@ import (
 	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/operator/llm"
 	"cerebrum/internal/store"
-	"cerebrum/internal/syntax"
 	"cerebrum/internal/target"
 )
 
@@ -28,6 +27,9 @@ type candidate struct {
 	hunkPosition string
 	// uncovered marks a given mutant on a line that coverage says no test runs.
 	uncovered bool
+	// target is what a model wrote it for, and replaces the position of the mutant that it repairs.
+	target   *llm.Target
+	replaces int
 }
 
 // supply is a stream of candidates in their order.
@@ -37,6 +39,8 @@ type supply struct {
 	count func(context.Context) (total int, capped bool, err error)
 	// eligible returns the number of targets in a file that has given a candidate.
 	eligible func(file string) int
+	// refill, if not nil, is told what became of the candidates so far, and returns the next or nil.
+	refill func(judged []judged) iter.Seq2[candidate, error]
 }
 
 // picker finds the targets of a module's files.
@@ -44,8 +48,17 @@ type picker struct {
 	*module
 	// line, if not 0, is the only line to take.
 	line int
+	// single is set for a job of one mutant, which may be repaired and is not replaced.
+	single bool
 	// skipped counts the targets that gave no mutant, by cause. Only the stream's reader adds to it.
 	skipped map[string]int
+	// edits counts what the model wrote, in the same way.
+	edits int
+	// repaired marks the positions whose mutant the model wrote again.
+	repaired map[int]bool
+	// weighted is set if the model was asked for weights.
+	weighted bool
+	weights  target.Weights
 }
 
 func (p *picker) wants(name string, line int) bool {
@@ -121,34 +134,49 @@ func (p *picker) limit() int {
 		return *p.opts.MaxMutants
 	case p.Targeting.MaxMutants != nil:
 		return *p.Targeting.MaxMutants
-	case p.client != nil:
+	case p.modelWrites():
 		return defaultModelCap
 	}
 	return 0
 }
 
 // propose draws from each operator in turn. Two operators share a cap equally.
-func (p *picker) propose(ctx context.Context, limit int) supply {
+func (p *picker) propose(ctx context.Context, limit int) (supply, error) {
+	if err := p.weigh(ctx, limit); err != nil {
+		return supply{}, err
+	}
 	var supplies []supply
-	for i, operator := range p.operators {
-		share := (limit + len(p.operators) - 1 - i) / len(p.operators)
-		switch {
-		case limit > 0 && share == 0:
-		case operator == mutant.FromRules:
+	for operator, share := range p.shares(limit) {
+		if operator == mutant.FromRules {
 			supplies = append(supplies, p.fromRules(share))
-		default:
+		} else {
 			supplies = append(supplies, p.fromModel(ctx, share))
 		}
 	}
 	if len(supplies) == 1 {
-		return supplies[0]
+		return supplies[0], nil
 	}
-	return alternate(supplies[0], supplies[1])
+	return alternate(supplies[0], supplies[1]), nil
+}
+
+// shares yields each operator that gets a part of the cap, with that part.
+func (p *picker) shares(limit int) iter.Seq2[mutant.Origin, int] {
+	return func(yield func(mutant.Origin, int) bool) {
+		for i, operator := range p.operators {
+			if share := (limit + len(p.operators) - 1 - i) / len(p.operators); (limit == 0 || share > 0) && !yield(operator, share) {
+				return
+			}
+		}
+	}
+}
+
+func (p *picker) ruleDeck() *target.Deck[mutant.Mutant] {
+	return target.NewWeightedDeck(p.seed, p.files, func(name string) ([]mutant.Mutant, error) { return p.rules(name, false) },
+		func(m mutant.Mutant) int { return m.Line }, p.weights)
 }
 
 func (p *picker) fromRules(limit int) supply {
-	deck := target.NewDeck(p.seed, p.files, func(name string) ([]mutant.Mutant, error) { return p.rules(name, false) },
-		func(m mutant.Mutant) int { return m.Line })
+	deck := p.ruleDeck()
 	return supply{
 		candidates: func(yield func(candidate, error) bool) {
 			for m, err := range take(deck.All(), limit) {
@@ -163,63 +191,6 @@ func (p *picker) fromRules(limit int) supply {
 		},
 		eligible: func(file string) int { return deck.Size(p.inRepo(file)) },
 	}
-}
-
-func (p *picker) fromModel(ctx context.Context, limit int) supply {
-	each := p.Mutation.MutantsPerTarget
-	wanted := (limit + each - 1) / each
-	deck := target.NewDeck(p.seed, p.files, func(name string) ([]llm.Target, error) { return p.statements(name, false) },
-		func(t llm.Target) int { return t.Line })
-	candidates := func(yield func(candidate, error) bool) {
-		var targets []llm.Target
-		for t, err := range take(deck.All(), wanted) {
-			if targets = append(targets, t); err != nil {
-				yield(candidate{}, err)
-				return
-			}
-		}
-		operator := llm.Operator{Client: p.client, PerTarget: each, Open: func(file string) (*syntax.File, error) {
-			return p.sources.get(p.inRepo(file))
-		}}
-		for proposal, err := range operator.Propose(ctx, targets) {
-			if err != nil {
-				yield(candidate{}, modelError{err})
-				return
-			}
-			for _, c := range p.unpack(proposal, each) {
-				if !yield(c, nil) {
-					return
-				}
-			}
-		}
-	}
-	return supply{
-		candidates: take(candidates, limit),
-		count: func(ctx context.Context) (int, bool, error) {
-			n, err := deck.Count(ctx, wanted)
-			return capped(capped(n, wanted)*each, limit), wanted > 0 && n > wanted, err
-		},
-		eligible: func(file string) int { return deck.Size(p.inRepo(file)) * each },
-	}
-}
-
-func (p *picker) unpack(proposal llm.Proposal, expected int) []candidate {
-	var found []candidate
-	for _, m := range proposal.Mutants {
-		found = append(found, candidate{Mutant: m, placed: true})
-	}
-	for _, invalid := range proposal.Invalid {
-		found = append(found, candidate{Mutant: invalid.Mutant, verdict: rejected(invalid.Reason)})
-	}
-	for _, cause := range proposal.Skipped {
-		if p.skipped[cause]++; p.skipped[cause] == 1 && proposal.Failure != nil {
-			p.warn("skipping targets: " + proposal.Failure.Error())
-		}
-	}
-	if len(found) < expected {
-		p.emit(Skipped{expected - len(found)})
-	}
-	return found
 }
 
 // neverRun lists the targets that no test runs, each with its verdict.

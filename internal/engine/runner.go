@@ -61,13 +61,15 @@ func (m *module) boot(ctx context.Context) error {
 	}
 	m.command, err = command.Start(ctx, command.Options{
 		Snapshot: m.snapshot, Mirrors: mirrors, Setup: m.setup, Runtime: m.Runtime, RequireGreen: m.Baseline.RequireGreen,
-		Workers: m.workers, Sample: m.sample(), Env: proc.Environ(KeyVariable), Hidden: proc.Environ(),
+		Workers: m.workers, Sample: m.sample(), Env: proc.Environ(m.secrets...), Hidden: proc.Environ(),
 		Step: func(text string) { m.emit(Step{text}) }, Warn: m.warn,
 	})
 	if err != nil {
 		return err
 	}
-	m.emit(Note{"runner: " + why})
+	if m.opts.Runner != command.Name || !m.suiteOnly {
+		m.emit(Note{"runner: " + why})
+	}
 	if !fast || m.rounds > command.Rounds {
 		m.runner = m.command
 		return m.command.Baseline(ctx, m.rounds)
@@ -101,7 +103,7 @@ func (m *module) release() error {
 // foresee lists a superset of a sweep's mutants before coverage is known. It returns nil if a cap or
 // a model decides them, or if they are more than a batch.
 func (p *picker) foresee(given []mutant.Proposal) (jobs []command.Job) {
-	if p.client != nil || p.limit() > 0 || len(given) > batchSize {
+	if p.modelWrites() || p.limit() > 0 || len(given) > batchSize {
 		return nil
 	}
 	for _, proposal := range given {

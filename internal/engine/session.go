@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"cerebrum/internal/git"
@@ -39,8 +38,10 @@ type session struct {
 	snapshot  *workspace.Snapshot
 	sources   sourceCache
 	mirrors   map[string]*workspace.Mirror
-	// client is nil unless the job asks a model for mutants.
+	// client is nil unless the job asks a model.
 	client *model.Client
+	// purse is the budget of all clients, or nil for a job that has only one.
+	purse *model.Purse
 	// probed is set once the model is known to answer.
 	probed bool
 	// caches is set for a job that takes verdicts and baselines from the cache, and adds to it.
@@ -70,54 +71,6 @@ func (s *session) close() error {
 		err = errors.Join(err, cleanup())
 	}
 	return err
-}
-
-func (s *session) chooseOperators() error {
-	names := s.Mutation.Operators
-	if s.opts.Operator != "" {
-		names = []string{s.opts.Operator}
-	} else if s.opts.Model != "" && !slices.Contains(names, string(mutant.FromModel)) {
-		names = []string{string(mutant.FromModel)}
-	}
-	for _, name := range names {
-		s.operators = append(s.operators, mutant.Origin(name))
-	}
-	if s.Targeting.Strategy == strategyChanged && s.opts.Diff == nil {
-		return Usagef("targeting.strategy is `changed`, which needs --diff, as in: cerebrum run --diff origin/main")
-	}
-	if s.Targeting.Strategy == strategyRisk {
-		s.warn("targeting.strategy llm-risk does not weigh lines in this version; they are picked as for `coverage`")
-	}
-	if !slices.Contains(s.operators, mutant.FromModel) {
-		return nil
-	}
-	if s.client = s.newClient(s.opts.Model); s.client == nil {
-		return fmt.Errorf("%s is not set, and the model %s needs it; set it, or use the built-in rules with --operator builtin", KeyVariable, s.modelName(s.opts.Model))
-	}
-	if notice := s.client.PriceNotice(); notice != "" {
-		s.warn(notice)
-	}
-	return nil
-}
-
-func (p *Project) modelName(flag string) string {
-	return cmp.Or(flag, p.Mutation.Model, model.DefaultModel)
-}
-
-// newClient returns nil if there is no key.
-func (p *Project) newClient(flag string) *model.Client {
-	key := strings.TrimSpace(os.Getenv(KeyVariable))
-	if key == "" {
-		return nil
-	}
-	prices := map[string]model.Price{}
-	for name, price := range p.Mutation.Prices {
-		prices[name] = model.Price(price)
-	}
-	return model.New(model.Options{
-		Model: p.modelName(flag), APIKey: key, BaseURL: cmp.Or(p.Mutation.BaseURL, os.Getenv("ANTHROPIC_BASE_URL")),
-		BudgetUSD: p.Mutation.BudgetUSD, Prices: prices, CacheDir: p.Store().CacheDir(),
-	})
 }
 
 func (s *session) prepare(ctx context.Context) error {
@@ -214,7 +167,7 @@ func (s *session) narrow() error {
 	for _, abs := range s.opts.Paths {
 		name, inside := s.locate(abs)
 		if !inside || !slices.ContainsFunc(s.modules, func(m *module) bool { return slices.ContainsFunc(m.all, within(name)) }) {
-			return Usagef("%s %s", fromHere(abs), s.whyNoSource(name))
+			return Usagef("%s %s", FromHere(abs), s.whyNoSource(name))
 		}
 		wanted = append(wanted, name)
 	}
@@ -259,7 +212,7 @@ func (s *session) emit(e Event) {
 	s.opts.Emit(e)
 }
 
-func (s *session) warn(text string) { s.emit(Warning{Redact(text)}) }
+func (s *session) warn(text string) { s.emit(Warning{s.secrets.Redact(text)}) }
 
 // each runs a job for every module in turn. One module's failure does not stop the others.
 func (s *session) each(ctx context.Context, job func(*module) error) error {
@@ -284,14 +237,3 @@ func (s *session) each(ctx context.Context, job func(*module) error) error {
 
 // modelError is a failure of the model that every module would meet.
 type modelError struct{ error }
-
-// minSecret keeps a placeholder key such as "x" from blanking out ordinary text.
-const minSecret = 8
-
-// Redact takes the model's key out of text that is about to be shown or stored.
-func Redact(text string) string {
-	if key := strings.TrimSpace(os.Getenv(KeyVariable)); len(key) >= minSecret {
-		return strings.ReplaceAll(text, key, "[key]")
-	}
-	return text
-}

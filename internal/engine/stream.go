@@ -39,6 +39,10 @@ func then[T any](first, second iter.Seq2[T, error]) iter.Seq2[T, error] {
 
 // alternate takes from two supplies by turns, so that a prefix of the run samples both.
 func alternate(a, b supply) supply {
+	refill := a.refill
+	if refill == nil {
+		refill = b.refill
+	}
 	return supply{
 		candidates: func(yield func(candidate, error) bool) {
 			nextB, stop := iter.Pull2(b.candidates)
@@ -65,5 +69,17 @@ func alternate(a, b supply) supply {
 			return na + nb, cappedA || cappedB, errors.Join(errA, errB)
 		},
 		eligible: func(file string) int { return a.eligible(file) + b.eligible(file) },
+		refill:   refill,
 	}
+}
+
+// collect gathers a sequence up to its first error.
+func collect[T any](seq iter.Seq2[T, error]) (all []T, err error) {
+	for v, err := range seq {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, v)
+	}
+	return all, nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,17 +20,14 @@ import (
 	"cerebrum/internal/syntax"
 )
 
-// suggestionsAtOnce is how many calls for suggested tests are under way at a time.
-const suggestionsAtOnce = 4
-
 // Suggest stores a suggested test for each survivor of the runs that lacks one. It takes the one
 // that an earlier run got for the same mutant, and asks the model for the rest. With no model or
 // no key it only says so.
 func Suggest(ctx context.Context, p *Project, runs []store.Run, opts Options) error {
 	s := &session{Project: p, opts: opts}
 	var unanswered int
-	if opts.Model != "" || p.Mutation.Model != "" || slices.Contains(p.Mutation.Operators, string(mutant.FromModel)) {
-		s.client = p.newClient(opts.Model)
+	if s.modelNamed() {
+		s.client, _ = s.connect(s.access()) // A missing key gets the hint below.
 	}
 	for _, run := range runs {
 		records, err := p.Store().Records(run.ID)
@@ -38,7 +36,13 @@ func Suggest(ctx context.Context, p *Project, runs []store.Run, opts Options) er
 		} else if err != nil {
 			return err
 		}
-		lacking := slices.DeleteFunc(mutant.Survivors(records), func(r mutant.Record) bool { return r.SuggestedTest != "" })
+		proofs, err := p.Store().Proofs(run.ID)
+		if err != nil {
+			return err
+		}
+		lacking := slices.DeleteFunc(mutant.Survivors(records), func(r mutant.Record) bool {
+			return r.SuggestedTest != "" || proofs[r.ID].Code != "" || proofs[r.ID].Outcome == mutant.ProbablyEquivalent
+		})
 		if len(lacking) == 0 {
 			continue
 		}
@@ -63,7 +67,7 @@ func Suggest(ctx context.Context, p *Project, runs []store.Run, opts Options) er
 		s.emit(Note{fmt.Sprintf("suggested tests: %d calls, %d tokens in, %d out, $%.4f", usage.Calls, usage.InputTokens, usage.OutputTokens, usage.CostUSD)})
 	}
 	if unanswered > 0 {
-		s.emit(Note{fmt.Sprintf("For a suggested test for each survivor, set %s and name a model, with --model or mutation.model.", KeyVariable)})
+		s.emit(Note{fmt.Sprintf("For a suggested test for each survivor, set %s and name a model, with --model or mutation.model.", cmp.Or(s.modelOptions(s.access()).KeyName(), "a key"))})
 	}
 	return nil
 }
@@ -92,8 +96,8 @@ func (s *session) ask(ctx context.Context, run store.Run, survivors []mutant.Rec
 	var mu sync.Mutex
 	skipped := map[string]int{}
 	g, gctx := errgroup.WithContext(ctx)
-	g.SetLimit(suggestionsAtOnce)
-	s.emit(Step{fmt.Sprintf("asking %s for %d suggested tests", s.modelName(s.opts.Model), len(survivors))})
+	g.SetLimit(s.client.Parallelism())
+	s.emit(Step{fmt.Sprintf("asking %s for %d suggested tests", s.client.Name(), len(survivors))})
 	for _, r := range survivors {
 		g.Go(func() error {
 			test, err := llm.Suggest(gctx, s.client, s.survivor(run, r))
@@ -101,7 +105,7 @@ func (s *session) ask(ctx context.Context, run store.Run, survivors []mutant.Rec
 			defer mu.Unlock()
 			if err == nil {
 				tests[r.ID] = test
-			} else if cause, skippable := llm.Cause(err); skippable {
+			} else if cause, skippable := model.CauseOf(err); skippable {
 				skipped[cause]++
 				return nil
 			}
@@ -129,8 +133,8 @@ func (s *session) survivor(run store.Run, r mutant.Record) llm.Survivor {
 	}
 	if i := slices.IndexFunc(s.Modules, func(m config.Module) bool { return m.Name == run.Module }); i >= 0 {
 		survivor.TestCommand = s.Modules[i].Test
-		if test := preset.NearestTest(s.moduleDir(s.Modules[i]), name); test != "" {
-			survivor.TestFile, survivor.TestSource = s.inProject(test), s.read(test)
+		if tests := preset.NearTests(s.moduleDir(s.Modules[i]), name); tests != nil {
+			survivor.TestFile, survivor.TestSource = s.inProject(tests[0]), s.read(tests[0])
 		}
 	}
 	return survivor

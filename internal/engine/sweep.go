@@ -90,11 +90,11 @@ func (m *module) begin(ctx context.Context, p *picker, given []mutant.Proposal, 
 	if err := m.start(ctx, capped(workers, p.limit()), rounds); err != nil {
 		return nil, err
 	}
-	from := p.propose(ctx, p.limit())
+	from, err := p.propose(ctx, p.limit())
 	if m.coverage != nil && m.Targeting.Strategy == strategyAll {
 		from.candidates = then(from.candidates, p.neverRun())
 	}
-	return &from, nil
+	return &from, err
 }
 
 func (m *module) whyNoTarget() string {
@@ -144,6 +144,9 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 	}
 	e := &execution{module: m, journal: journal, skipped: p.skipped}
 	records, err := e.run(ctx, timed, *from)
+	if err == nil && !e.outOfTime {
+		m.rateSurvivors(ctx, records)
+	}
 	if err == nil && e.outOfTime && len(mutant.Prefix(records)) == 0 {
 		return nil, errors.Join(errNoTime, journal.Discard())
 	} else if err == nil && len(records) == 0 && len(p.skipped) > 0 {
@@ -163,6 +166,7 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 	run.Complete = err == nil && !e.outOfTime && p.skipped[string(model.Budget)] == 0
 	run.Skipped, run.SkippedFiles, run.Duration = p.skipped, m.skippedFiles(), time.Since(began).Seconds()
 	m.account(&run, spent)
+	run.Yield = p.yield(records, run.CostUSD)
 	scored := mutant.Prefix(records)
 	var eligible map[string]int
 	if e.capped || !run.Complete {
@@ -192,7 +196,7 @@ func (m *module) describe(run *store.Run, p *picker) (err error) {
 		run.Uncovered, err = p.uncoveredLines()
 	case m.coverage == nil:
 		run.Strategy = strategyAll
-	case run.Strategy != strategyAll:
+	case run.Strategy != strategyAll && !p.weighted:
 		run.Strategy = "coverage"
 	}
 	if m.operators != nil {
@@ -240,7 +244,7 @@ func (s *session) account(run *store.Run, before model.Usage) {
 	now := s.usage()
 	run.CostUSD = now.CostUSD - before.CostUSD
 	run.Model = &store.Usage{
-		Name: s.modelName(s.opts.Model), Calls: now.Calls - before.Calls, CachedCalls: now.CachedCalls - before.CachedCalls,
+		Name: s.client.Name(), Calls: now.Calls - before.Calls, CachedCalls: now.CachedCalls - before.CachedCalls,
 		InputTokens: now.InputTokens - before.InputTokens, OutputTokens: now.OutputTokens - before.OutputTokens,
 	}
 }
@@ -282,7 +286,7 @@ func (s *session) afterRun(ctx context.Context, runID string) {
 	env := proc.Environ().With(map[string]string{"CEREBRUM_RUN_ID": runID, "PWD": s.Root})
 	res, err := proc.Run(ctx, proc.Cmd{Shell: s.AfterRun, Dir: s.Root, Env: env.List()})
 	if output := strings.TrimSpace(res.Output); output != "" {
-		s.emit(Note{Redact(output)})
+		s.emit(Note{s.secrets.Redact(output)})
 	}
 	if err == nil && !res.OK() {
 		err = fmt.Errorf("exit %d", res.ExitCode)

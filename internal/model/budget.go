@@ -12,8 +12,7 @@ import (
 // refused only when none is left. Each call thus gets the answer it would get if calls ran one at
 // a time, whatever their timing.
 type budget struct {
-	tariff tariff
-	limit  nanodollars
+	limit nanodollars
 
 	mu              sync.Mutex
 	spent, reserved nanodollars
@@ -26,6 +25,7 @@ type claim struct {
 	// input bounds the input tokens. The call wants room for wanted output tokens, and is not
 	// worth making with fewer than least.
 	input, wanted, least int64
+	tariff               tariff
 
 	// decided is closed once room and worst are set. A room of 0 is a refusal.
 	decided chan struct{}
@@ -34,8 +34,8 @@ type claim struct {
 }
 
 // join queues a call without blocking. The claim must be settled, whatever becomes of the call.
-func (b *budget) join(input, wanted, least int64) *claim {
-	c := &claim{input: input, wanted: wanted, least: least, decided: make(chan struct{})}
+func (b *budget) join(t tariff, input, wanted, least int64) *claim {
+	c := &claim{tariff: t, input: input, wanted: wanted, least: least, decided: make(chan struct{})}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.queue = append(b.queue, c)
@@ -69,16 +69,34 @@ func (b *budget) settle(c *claim, cost nanodollars) {
 func (b *budget) admit() {
 	for len(b.queue) > 0 {
 		c, left := b.queue[0], b.limit-b.spent-b.reserved
-		room := int64(sort.Search(int(c.wanted), func(n int) bool { return b.tariff.worst(c.input, int64(n)+1) > left }))
+		room := int64(sort.Search(int(c.wanted), func(n int) bool { return c.tariff.worst(c.input, int64(n)+1) > left }))
 		if room < c.wanted && b.inFlight > 0 {
 			return
 		}
 		if room >= c.least {
-			c.room, c.worst = room, b.tariff.worst(c.input, room)
+			c.room, c.worst = room, c.tariff.worst(c.input, room)
 			b.inFlight++
 			b.reserved += c.worst
 		}
 		b.queue = b.queue[1:]
 		close(c.decided)
 	}
+}
+
+// Purse is one budget for several clients, and for calls whose cost is known beforehand.
+type Purse struct{ budget }
+
+// NewPurse holds a number of dollars.
+func NewPurse(usd float64) *Purse { return &Purse{budget{limit: fromDollars(usd)}} }
+
+// Spend takes a cost from the purse, and reports false if too little is left.
+func (p *Purse) Spend(usd float64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	cost := fromDollars(usd)
+	if cost > 0 && p.spent+p.reserved+cost > p.limit {
+		return false
+	}
+	p.spent += cost
+	return true
 }

@@ -20,14 +20,14 @@ func TestBudgetDecidesAsIfCallsRanInTurn(t *testing.T) {
 		settle := func(b *budget, c *claim, i int) {
 			b.settle(c, prices.cost(tokens{input: 500, output: min(c.room, outputs[i])}))
 		}
-		inTurn, together := &budget{tariff: prices, limit: limit}, &budget{tariff: prices, limit: limit}
+		inTurn, together := &budget{limit: limit}, &budget{limit: limit}
 		var want []int64
 		var claims []*claim
 		var open []int
 		for i := range outputs {
-			c := inTurn.join(2000, fullRoom, leastRoom)
+			c := inTurn.join(prices, 2000, fullRoom, leastRoom)
 			settle(inTurn, c, i)
-			want, claims, open = append(want, c.room), append(claims, together.join(2000, fullRoom, leastRoom)), append(open, i)
+			want, claims, open = append(want, c.room), append(claims, together.join(prices, 2000, fullRoom, leastRoom)), append(open, i)
 		}
 		for len(open) > 0 {
 			if together.spent+together.reserved > limit {

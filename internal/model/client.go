@@ -10,14 +10,11 @@ package model
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 )
-
-// DefaultModel is asked when Options names none.
-const DefaultModel = "claude-sonnet-5-5"
 
 const (
 	// fullRoom is max_tokens. Replies need a tenth of it; the rest is for thinking, which counts
@@ -25,31 +22,11 @@ const (
 	fullRoom = 16000
 	// leastRoom is the lowest that a small budget may push max_tokens.
 	leastRoom = 1024
-	// framingTokens allows for what the server adds to a prompt: roles, and how to use the schema.
-	framingTokens = 1000
+	// fullSource is how many bytes of a file a prompt shows.
+	fullSource = 24 << 10
+	// defaultParallelism is how many calls are in flight at once.
+	defaultParallelism = 4
 )
-
-// Options configures a Client.
-type Options struct {
-	// Model defaults to DefaultModel, and BaseURL to Anthropic's API.
-	Model, APIKey, BaseURL string
-	// BudgetUSD is the ceiling for all of the client's calls together. At 0 only cached replies
-	// and free models can be used.
-	BudgetUSD float64
-	// Prices, by model id, override the listed ones.
-	Prices map[string]Price
-	// CacheDir is created on the first write. If it is empty, nothing is cached.
-	CacheDir string
-}
-
-// Request is one question.
-type Request struct {
-	System, Prompt string
-	// Schema is the JSON schema of the reply, an object. The model writes properties in the order
-	// given. Every object needs "additionalProperties": false, and bounds on numbers and lengths
-	// are not allowed.
-	Schema json.RawMessage
-}
 
 // Usage totals the calls so far, as the server reported them.
 type Usage struct {
@@ -63,9 +40,15 @@ type Usage struct {
 
 // Client asks one model within one budget. It is safe for concurrent use.
 type Client struct {
-	api    *api
-	cache  cache
-	budget budget
+	options  Options
+	provider provider
+	cache    cache
+	tariff   tariff
+	budget   *budget
+	// slots holds a token for each call in flight.
+	slots chan struct{}
+	// leaders holds the first call with each shared context.
+	leaders sync.Map
 
 	mu    sync.Mutex
 	usage Usage
@@ -74,16 +57,30 @@ type Client struct {
 
 // New returns a client. It takes no credential or address from the environment, and sends nothing.
 func New(o Options) *Client {
-	model := cmp.Or(o.Model, DefaultModel)
-	return &Client{
-		api:    newAPI(model, strings.TrimSpace(o.APIKey), o.BaseURL),
-		cache:  cache(o.CacheDir),
-		budget: budget{tariff: tariffFor(model, o.Prices), limit: fromDollars(o.BudgetUSD)},
+	o.Model, o.APIKey = cmp.Or(o.Model, DefaultModel), strings.TrimSpace(o.APIKey)
+	c := &Client{
+		options: o, provider: o.provider(), cache: cache(o.CacheDir), tariff: o.tariff(),
+		budget: &budget{limit: fromDollars(o.BudgetUSD)}, slots: make(chan struct{}, cmp.Or(o.Parallelism, defaultParallelism)),
 	}
+	if o.Purse != nil {
+		c.budget = &o.Purse.budget
+	}
+	return c
+}
+
+// Name is the model's.
+func (c *Client) Name() string { return c.options.Model }
+
+// Parallelism is how many calls may be in flight.
+func (c *Client) Parallelism() int { return cap(c.slots) }
+
+// SourceBytes is how much of a file a prompt may show. It fills a third of a small context.
+func (c *Client) SourceBytes() int {
+	return min(fullSource, cmp.Or(c.options.ContextTokens, fullSource))
 }
 
 // PriceNotice states the price assumed for a model that has none, and is otherwise empty.
-func (c *Client) PriceNotice() string { return c.budget.tariff.notice }
+func (c *Client) PriceNotice() string { return c.tariff.notice }
 
 // Usage returns the totals so far.
 func (c *Client) Usage() Usage {
@@ -111,20 +108,39 @@ type Call struct {
 // starting them from one goroutine makes it repeatable which ones it refuses.
 func (c *Client) Start(ctx context.Context, r Request) *Call {
 	call := &Call{done: make(chan struct{})}
-	name := entryName("replies", c.api.model, c.api.baseURL, r.System, r.Prompt, string(r.Schema))
+	name := c.entry(r)
 	if cached, ok := c.cached(name); ok {
 		call.reply = cached
 		close(call.done)
 		return call
 	}
-	claim := c.budget.join(r.maxInputTokens(), fullRoom, leastRoom)
+	room := int64(min(fullRoom, cmp.Or(c.options.ContextTokens/4, fullRoom)))
+	claim, leader := c.budget.join(c.tariff, r.maxInputTokens(), room, min(room, leastRoom)), call
+	if r.Shared {
+		first, _ := c.leaders.LoadOrStore(entryName("", r.System, r.Context), call)
+		leader = first.(*Call)
+	}
 	go func() {
 		defer close(call.done)
-		if call.reply, call.err = c.pay(ctx, claim, r, patient); call.err == nil {
+		if leader != call {
+			<-leader.done // A server's cache has the context only once a call with it is answered.
+		}
+		p := patient
+		p.deadline = cmp.Or(c.options.Timeout, p.deadline)
+		if call.reply, call.err = c.pay(ctx, claim, r, p); call.err == nil {
 			c.cache.save(name, call.reply)
 		}
 	}()
 	return call
+}
+
+func (c *Client) entry(r Request) string {
+	o := c.options
+	parts := []string{o.Model, o.address(), r.System, r.Context + r.Prompt, string(r.Schema)}
+	if o.Effort != "" || o.Thinking != "" || r.Take != "" || o.ContextTokens != 0 {
+		parts = append(parts, o.Effort, o.Thinking, r.Take, fmt.Sprint(o.ContextTokens))
+	}
+	return entryName("replies", parts...)
 }
 
 // Done is closed when the call has ended and its cost is counted.
@@ -139,10 +155,8 @@ func (call *Call) Wait(into any) error {
 	return call.reply.decode(into)
 }
 
-// maxInputTokens is an upper bound, since no token is shorter than a byte.
-func (r Request) maxInputTokens() int64 {
-	return int64(len(r.System) + len(r.Prompt) + len(r.Schema) + framingTokens)
-}
+// Bill is what an ended call took when it was first answered, even if this time it was cached.
+func (call *Call) Bill() (costUSD, seconds float64) { return call.reply.CostUSD, call.reply.Seconds }
 
 func (c *Client) cached(name string) (reply, bool) {
 	var r reply
@@ -171,10 +185,14 @@ func (c *Client) pay(ctx context.Context, claim *claim, r Request, p persistence
 		return reply{}, &Failure{Budget, fmt.Sprintf(
 			"what is left of the $%g budget cannot pay for this call; raise mutation.budget_usd", c.budget.limit.dollars())}
 	}
-	answer, err := c.api.message(ctx, r, room, p)
-	if err == nil {
+	c.slots <- struct{}{}
+	began := time.Now()
+	answer, err := c.provider.message(ctx, r, room, p)
+	<-c.slots
+	if err == nil || answer.tokens != (tokens{}) {
 		charge = c.count(answer.tokens)
 	}
+	answer.reply.CostUSD, answer.reply.Seconds = charge.dollars(), time.Since(began).Seconds()
 	if answer.unmetered {
 		charge = claim.worst
 	}
@@ -186,7 +204,7 @@ func (c *Client) pay(ctx context.Context, claim *claim, r Request, p persistence
 
 // count adds an answered call to the totals and returns its cost.
 func (c *Client) count(n tokens) nanodollars {
-	cost := c.budget.tariff.cost(n)
+	cost := c.tariff.cost(n)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.usage.Calls++

@@ -117,14 +117,6 @@ func TestRetriesThenCountsWhatWasReported(t *testing.T) {
 	}
 }
 
-func TestServerRejectsUnsupportedSchema(t *testing.T) {
-	_, o := serve(t, modeltest.Config{}, always(good))
-	r := Request{Prompt: "Well?", Schema: json.RawMessage(`{"type":"array","items":{"type":"integer","minimum":1}}`)}
-	if err := New(o).Ask(t.Context(), r, &word{}); err == nil || !strings.Contains(err.Error(), "'minimum' is not supported") {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestCorruptEntryIsAMiss(t *testing.T) {
 	s, o := serve(t, modeltest.Config{}, always(good))
 	for i, junk := range []string{`{"stop": "comp`, `{}`, ``} {

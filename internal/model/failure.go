@@ -1,5 +1,7 @@
 package model
 
+import "errors"
+
 // Cause says why a call gave no usable reply.
 type Cause string
 
@@ -15,6 +17,8 @@ const (
 	Budget Cause = "budget"
 	// Unavailable means that the server stayed busy, broken or out of reach.
 	Unavailable Cause = "unavailable"
+	// InputCut means that the server dropped a part of the prompt without saying so.
+	InputCut Cause = "input-cut"
 	// Rejected means that the server would not take this request, though it knows key and model.
 	Rejected Cause = "rejected"
 )
@@ -27,3 +31,13 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// CauseOf returns the name under which to count an error that concerns one call only. An error that
+// is not skippable would recur on every call.
+func CauseOf(err error) (cause string, skippable bool) {
+	var failure *Failure
+	if errors.As(err, &failure) {
+		return string(failure.Cause), true
+	}
+	return "", false
+}

@@ -73,3 +73,14 @@ func (t tariff) cost(n tokens) nanodollars {
 func (t tariff) worst(input, room int64) nanodollars {
 	return t.cost(tokens{cacheWrite: input, output: room})
 }
+
+// tariff takes a model with no price to be free if it runs on this machine.
+func (o Options) tariff() tariff {
+	t := tariffFor(o.Model, o.Prices)
+	if t.notice != "" && (o.Provider == Command || o.Provider == OpenAI && onThisMachine(o.BaseURL)) {
+		t.Price = Price{}
+		t.notice = fmt.Sprintf("no price is known for %s, and it is reached on this machine, so its calls count as free; "+
+			"set mutation.prices to hold them to the budget", o.Model)
+	}
+	return t
+}

@@ -11,15 +11,15 @@ import (
 // A success is remembered for the occasion, so a caller that repeats an occasion and finds all its
 // replies cached sends nothing at all.
 func (c *Client) Probe(ctx context.Context, occasion string) error {
-	name := entryName("probes", c.api.model, c.api.baseURL, c.api.key, occasion)
+	name := entryName("probes", c.options.Model, c.options.address(), c.options.APIKey, occasion)
 	var passed bool
 	if c.cache.load(name, &passed) && passed {
 		return nil
 	}
-	known, err := c.api.lookUp(ctx)
+	known, err := c.provider.lookUp(ctx)
 	if err == nil && !known {
 		r := Request{Prompt: "Hi"}
-		_, err = c.pay(ctx, c.budget.join(r.maxInputTokens(), 1, 1), r, hasty)
+		_, err = c.pay(ctx, c.budget.join(c.tariff, r.maxInputTokens(), 1, 1), r, hasty)
 	}
 	var failure *Failure
 	switch {

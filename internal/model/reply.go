@@ -23,6 +23,8 @@ type reply struct {
 	// CutByBudgetUSD is the budget that left a truncated reply less than the full room. A larger
 	// budget asks again.
 	CutByBudgetUSD float64 `json:"cut_by_budget_usd,omitempty"`
+	CostUSD        float64 `json:"cost_usd,omitempty"`
+	Seconds        float64 `json:"seconds,omitempty"`
 }
 
 // decode reads the stop reason first: a refused or truncated reply may hold JSON that parses.
@@ -48,6 +50,10 @@ func (r reply) decode(into any) error {
 // fromObject drops any remark and Markdown fence before the JSON, which models add behind gateways
 // that do not enforce the schema.
 func fromObject(text string) string {
+	// Some servers leave a model's thinking in the reply.
+	if strings.HasPrefix(strings.TrimSpace(text), "<think>") {
+		_, text, _ = strings.Cut(text, "</think>")
+	}
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return text
 	}

@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptrace"
 	"strconv"
 	"sync/atomic"
 	"time"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
 const (
@@ -68,15 +66,18 @@ func (p persistence) try(ctx context.Context, request func(context.Context) erro
 	}
 }
 
-func observe(ctx context.Context, request func(context.Context) error) attempt {
+type attemptKey struct{}
+
+func observe(ctx context.Context, request func(context.Context) error) (a attempt) {
 	var sent atomic.Bool
-	err := request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
-	a := attempt{err: err, sent: sent.Load()}
-	var apiErr *anthropic.Error
-	if errors.As(err, &apiErr) {
-		a.status, a.header = apiErr.StatusCode, apiErr.Response.Header
-	}
+	ctx = context.WithValue(ctx, attemptKey{}, &a)
+	a.err = request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
+	a.sent = sent.Load()
 	return a
+}
+
+func (a attempt) denied() bool {
+	return a.status == http.StatusUnauthorized || a.status == http.StatusForbidden
 }
 
 func (a attempt) busy() bool {
@@ -115,15 +116,22 @@ func stayOnServer(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// limitResponse makes reading fail past maxResponseBytes. An error's body is only cut short, so
-// that its status still decides what happens.
-func limitResponse(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	response, err := next(r)
+// transport adds the user's headers, notes an error's status for the attempt, and makes reading fail
+// past maxResponseBytes. An error's body is only cut short, so that its status still decides.
+type transport struct{ headers http.Header }
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	maps.Copy(r.Header, t.headers)
+	response, err := http.DefaultTransport.RoundTrip(r)
 	switch {
 	case err != nil:
 	case response.StatusCode < http.StatusBadRequest:
 		response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
 	default:
+		if a, ok := r.Context().Value(attemptKey{}).(*attempt); ok {
+			a.status, a.header = response.StatusCode, response.Header
+		}
 		response.Body = struct {
 			io.Reader
 			io.Closer

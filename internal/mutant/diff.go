@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
 )
 
 const contextLines = 3
@@ -40,6 +42,17 @@ func (e Edit) Diff(file string, src []byte) string {
 	writeLines(&b, '+', after[head:len(after)-tail])
 	writeLines(&b, ' ', before[len(before)-tail:len(before)-drop])
 	return b.String()
+}
+
+// FileDiff is the unified diff between two versions of a file. nil stands for no file.
+func FileDiff(file string, before, after []byte) string {
+	label := func(side string, content []byte) string {
+		if content == nil {
+			return "/dev/null"
+		}
+		return diffPath(side + file)
+	}
+	return udiff.Unified(label("a/", before), label("b/", after), string(before), string(after))
 }
 
 func splitLines(s string) []string { return slices.Collect(strings.Lines(s)) }

@@ -1,7 +1,6 @@
 package preset
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,31 +76,4 @@ func Untracked() []string {
 	return []string{
 		".cerebrum", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".nox", ".mypy_cache", ".ruff_cache", ".gradle",
 	}
-}
-
-// NearestTest returns the module's test file that is most likely to test a source file, or "".
-// Both paths are from the repository's root.
-func NearestTest(module Dir, source string) string {
-	source, _ = Below(module.Path, source)
-	stem := strings.TrimSuffix(path.Base(source), path.Ext(source))
-	if stem == "__init__" || stem == "index" {
-		stem = path.Base(path.Dir(source))
-	}
-	best, bestRank := "", 0
-	for _, name := range module.files(path.Ext(source)) {
-		if !IsTest(name) || IsVendored(name) || strings.HasPrefix(path.Base(name), "_") {
-			continue
-		}
-		rank := 1
-		if strings.Contains(path.Base(name), stem) {
-			rank += 2
-		}
-		if path.Dir(name) == path.Dir(source) {
-			rank++
-		}
-		if rank > bestRank {
-			best, bestRank = path.Join(module.Path, name), rank
-		}
-	}
-	return best
 }

@@ -91,14 +91,7 @@ func (p *Page) Survivors(r Run) {
 			p.Linef("  - %s", s.Rationale)
 		}
 		p.diff("  ", s.Diff)
-		p.suggestion("  ", s.SuggestedTest)
-	}
-}
-
-func (p *Page) suggestion(indent, test string) {
-	if test != "" {
-		p.Linef("%sSuggested test (not run):", indent)
-		p.block(indent, test)
+		p.suggestion("  ", s.SuggestedTest, s.Proof)
 	}
 }
 
@@ -118,7 +111,7 @@ func (p *Page) Mutant(m store.Found, repeat string) {
 	} else if m.Original != "" {
 		p.Linef("%q was to become %q", m.Original, m.Replacement)
 	}
-	p.suggestion("", m.SuggestedTest)
+	p.suggestion("", m.SuggestedTest, m.Proof)
 	if m.Output != "" {
 		p.Linef("\nOutput (%s):", seconds(m.Duration))
 		p.block("", m.Output)

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
@@ -24,6 +25,9 @@ type Run struct {
 type Survivor struct {
 	mutant.Record
 	Streak int `json:"consecutive_runs"`
+	// Proof is nil unless `kill` has worked on it. TestProved says whether SuggestedTest is proved.
+	Proof      *mutant.Proof `json:"proof,omitempty"`
+	TestProved bool          `json:"test_proved"`
 }
 
 // Load reads the details of runs.
@@ -57,12 +61,43 @@ func load(s store.Store, run store.Run, earlier []store.Run) (r Run, err error) 
 		return r, err
 	}
 	for _, record := range mutant.Survivors(r.Records) {
-		r.Survivors = append(r.Survivors, Survivor{record, 1})
+		r.Survivors = append(r.Survivors, Survivor{Record: record, Streak: 1})
+	}
+	if err := addProofs(s, r, earlier); err != nil {
+		return r, err
 	}
 	if i := slices.IndexFunc(earlier, func(e store.Run) bool { return run.Comparable(e) && e.EstimatedScore != nil }); i >= 0 {
 		r.Previous = &earlier[i]
 	}
 	return r, countStreaks(s, r.Survivors, earlier)
+}
+
+// opinionRuns is through how many runs a model's opinion of a survivor is carried.
+const opinionRuns = 20
+
+// addProofs puts the survivors that are probably equivalent last. A proof holds only for the run
+// that it was made for, since the code may have changed.
+func addProofs(s store.Store, r Run, earlier []store.Run) error {
+	for n, run := range append([]store.Run{r.Run}, earlier[:min(len(earlier), opinionRuns)]...) {
+		proofs, err := s.Proofs(run.ID)
+		if err != nil {
+			return err
+		}
+		for i := range r.Survivors {
+			v := &r.Survivors[i]
+			if proof, tried := proofs[v.ID]; tried && v.Proof == nil && (n == 0 || proof.Outcome == mutant.ProbablyEquivalent) {
+				v.Proof, v.TestProved, v.SuggestedTest = &proof, proof.Outcome == mutant.Proved, cmp.Or(proof.Code, v.SuggestedTest)
+			}
+		}
+	}
+	last := func(v Survivor) int {
+		if v.Proof != nil && v.Proof.Outcome == mutant.ProbablyEquivalent {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(r.Survivors, func(a, b Survivor) int { return last(a) - last(b) })
+	return nil
 }
 
 // countStreaks goes back through the runs until no survivor is left in them. A run of only a part

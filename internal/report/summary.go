@@ -71,7 +71,11 @@ func (p *Page) score(r Run) {
 	}
 	if r.Interval != nil {
 		p.Linef("%s (%d of %d caught), a sample", p.paint(bold, "Score "+percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived)
-		p.Linef("Estimate for all targets %s (95%% interval %s to %s)%s", percent(r.EstimatedScore), percent(&r.Interval[0]), percent(&r.Interval[1]), change)
+		of := "all targets"
+		if r.Strategy == "llm-risk" {
+			of = "targets weighted by risk"
+		}
+		p.Linef("Estimate for %s %s (95%% interval %s to %s)%s", of, percent(r.EstimatedScore), percent(&r.Interval[0]), percent(&r.Interval[1]), change)
 		return
 	}
 	p.Linef("%s (%d of %d caught)%s", p.paint(bold, "Score "+percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived, change)
@@ -102,10 +106,22 @@ func Counts(t mutant.Tally) string {
 	return cmp.Or(strings.Join(parts, ", "), "0 mutants")
 }
 
+// Usage adds what a model was asked, unless u is nil.
+func (p *Page) Usage(u *store.Usage, costUSD float64) {
+	if u != nil {
+		p.Linef("%s: %s, %d cached, %d tokens in, %d out, $%.4f", u.Name, Count(u.Calls, "call"), u.CachedCalls, u.InputTokens, u.OutputTokens, costUSD)
+	}
+}
+
 // Spending adds what a run asked of the model, and what it skipped.
 func (p *Page) Spending(r store.Run) {
-	if u := r.Model; u != nil {
-		p.Linef("%s: %s, %d cached, %d tokens in, %d out, $%.4f", u.Name, Count(u.Calls, "call"), u.CachedCalls, u.InputTokens, u.OutputTokens, r.CostUSD)
+	p.Usage(r.Model, r.CostUSD)
+	if y := r.Yield; y != nil {
+		each := ""
+		if y.CostPerValid != nil {
+			each = fmt.Sprintf(", $%.4f for each valid one", *y.CostPerValid)
+		}
+		p.Linef("Yield: %d proposed, %d valid (%d after a repair), %d duplicate%s", y.Proposed, y.Valid, y.Repaired, y.Duplicate, each)
 	}
 	if len(r.Skipped) > 0 {
 		p.Linef("Skipped: %s", store.Causes(r.Skipped))
@@ -150,6 +166,9 @@ func (p *Page) Next(runs []Run, cerebrum string) {
 			{"show " + runs[i].Survivors[0].ID, "one survivor in full"},
 			{"report --survivors", "all of them"},
 			{"recheck", "after you add a test"},
+		}
+		if runs[i].Model != nil {
+			steps = append(steps, [2]string{"kill", "proved tests for them"})
 		}
 	}
 	if len(runs) > 0 && runs[0].Operator == string(mutant.FromRules) {

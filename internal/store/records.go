@@ -95,6 +95,8 @@ type Found struct {
 	RunID string `json:"run_id"`
 	// Output is "" once the run's logs are pruned.
 	Output string `json:"output"`
+	// Proof is nil unless `kill` has worked on it.
+	Proof *mutant.Proof `json:"proof,omitempty"`
 }
 
 // minIDLength is the shortest start of an id that may stand for it.
@@ -130,7 +132,11 @@ func (s Store) Find(id string) (Found, error) {
 		}
 		output, _ := os.ReadFile(logPath(dir, found.ID))
 		found.Output = string(output)
-		return found, nil
+		proofs, err := s.Proofs(found.RunID)
+		if proof, tried := proofs[found.ID]; tried {
+			found.Proof = &proof
+		}
+		return found, err
 	}
 	return Found{}, fmt.Errorf("no stored mutant has the id %q; `cerebrum report --survivors` lists ids", id)
 }

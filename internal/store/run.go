@@ -36,6 +36,8 @@ type Run struct {
 	Complete bool    `json:"complete"`
 	CostUSD  float64 `json:"cost_usd"`
 	Model    *Usage  `json:"model,omitempty"`
+	// Yield is nil unless a model wrote mutants.
+	Yield *Yield `json:"yield,omitempty"`
 	// Skipped counts, by cause, the targets and the files that gave no mutant.
 	Skipped      map[string]int `json:"skipped,omitempty"`
 	SkippedFiles map[string]int `json:"skipped_files,omitempty"`
@@ -52,6 +54,17 @@ type Usage struct {
 	CachedCalls  int    `json:"cached_calls"`
 	InputTokens  int64  `json:"input_tokens"`
 	OutputTokens int64  `json:"output_tokens"`
+}
+
+// Yield is what came of a model's mutants.
+type Yield struct {
+	// Proposed counts every edit that it wrote, repairs too.
+	Proposed  int `json:"proposed"`
+	Valid     int `json:"valid"`
+	Duplicate int `json:"duplicate"`
+	// Repaired counts the valid ones that took a second try.
+	Repaired     int      `json:"repaired"`
+	CostPerValid *float64 `json:"cost_per_valid_usd"`
 }
 
 // Audit is what judging verdicts again with the command runner found.

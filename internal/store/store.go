@@ -5,6 +5,8 @@
 //	runs/<id>/coverage.json    a row for each source file
 //	runs/<id>/run.json         the run's summary; written first, so that a killed run can be read
 //	runs/<id>/logs/            the tests' output, for recent runs
+//	runs/<id>/proofs.json      what `kill` found for its survivors
+//	kill.patch, kill.json      the last proved tests, and what `kill --write` needs
 //	mutants.jsonl, logs/       the results of `mutate`
 //	cache/                     what `clean` may remove
 //

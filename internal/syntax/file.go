@@ -88,6 +88,9 @@ func (f *File) Root() *Node { return f.root }
 // Exact reports whether a real parser built the tree. If not, it holds no expressions.
 func (f *File) Exact() bool { return f.exact }
 
+// Comments lists the comments in order. Callers must not change the list.
+func (f *File) Comments() []Span { return f.comments }
+
 // Text returns a node's source, or "" for nil.
 func (f *File) Text(n *Node) string {
 	if n == nil {

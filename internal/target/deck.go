@@ -39,6 +39,15 @@ type hand[T any] struct {
 // NewDeck makes a deck of what load finds in each file. line gives an item's line; load returns
 // the items of one line best first, and the same each time.
 func NewDeck[T any](seed int64, files []string, load func(file string) ([]T, error), line func(T) int) *Deck[T] {
+	return NewWeightedDeck(seed, files, load, line, nil)
+}
+
+// Weights say, by file and line, how many times as likely as others a line is to come first in its
+// file. They change no file's share.
+type Weights map[string]map[int]float64
+
+// NewWeightedDeck is NewDeck with weights.
+func NewWeightedDeck[T any](seed int64, files []string, load func(file string) ([]T, error), line func(T) int, weights Weights) *Deck[T] {
 	d := &Deck[T]{}
 	files = slices.Sorted(slices.Values(files))
 	shuffle(seed, "", files)
@@ -46,7 +55,7 @@ func NewDeck[T any](seed int64, files []string, load func(file string) ([]T, err
 		d.hands = append(d.hands, &hand[T]{window: max(8, heldItems/len(files)), load: func() ([]T, error) {
 			items, err := load(file)
 			d.sizes.Store(file, len(items))
-			return order(seed, file, items, line), err
+			return order(seed, file, items, line, weights[file]), err
 		}})
 	}
 	return d
@@ -114,7 +123,7 @@ func (d *Deck[T]) Size(file string) int {
 }
 
 // order shuffles a file's lines, and puts each line's first item before any line's second.
-func order[T any](seed int64, file string, items []T, line func(T) int) []T {
+func order[T any](seed int64, file string, items []T, line func(T) int, weights map[int]float64) []T {
 	byLine := map[int][]T{}
 	var lines []int
 	for _, item := range items {
@@ -123,7 +132,14 @@ func order[T any](seed int64, file string, items []T, line func(T) int) []T {
 		}
 		byLine[line(item)] = append(byLine[line(item)], item)
 	}
-	shuffle(seed, file, lines)
+	if shuffle(seed, file, lines); len(weights) > 0 {
+		// Sorting by exponential waiting times draws in proportion to the rates, without replacement.
+		random, waits := stream(seed, file), map[int]float64{}
+		for _, l := range lines {
+			waits[l] = random.ExpFloat64() / max(1, weights[l])
+		}
+		slices.SortStableFunc(lines, func(a, b int) int { return cmp.Compare(waits[a], waits[b]) })
+	}
 	ordered := make([]T, 0, len(items))
 	for round := 0; len(lines) > 0; round++ {
 		for _, l := range lines {
@@ -134,9 +150,12 @@ func order[T any](seed int64, file string, items []T, line func(T) int) []T {
 	return ordered
 }
 
-// shuffle gives each name its own stream, so that a change to one file leaves the order inside
-// the others as it was.
+// stream gives each name its own numbers, so that a change to one file leaves the order inside the
+// others as it was.
+func stream(seed int64, name string) *rand.Rand {
+	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %s", seed, name))))
+}
+
 func shuffle[T any](seed int64, name string, items []T) {
-	source := rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %s", seed, name)))
-	rand.New(source).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	stream(seed, name).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 }

@@ -159,3 +159,30 @@ func TestDeckLargerThanItsMemory(t *testing.T) {
 		t.Errorf("dealt %d of %d, and a hand holds %d", len(dealt), files*each, held)
 	}
 }
+
+func TestWeightsMoveLinesAndNotShares(t *testing.T) {
+	load := func(file string) ([][2]int, error) {
+		var lines [][2]int
+		for line := range 10 {
+			lines = append(lines, [2]int{len(file), line})
+		}
+		return lines, nil
+	}
+	first := 0
+	for seed := range int64(1000) {
+		var dealt [][2]int
+		for item := range NewWeightedDeck(seed, []string{"a", "bb"}, load, func(item [2]int) int { return item[1] }, Weights{"a": {7: 9}}).All() {
+			dealt = append(dealt, item)
+		}
+		if len(dealt) != 20 || dealt[0][0] == dealt[1][0] {
+			t.Fatalf("seed %d dealt %v", seed, dealt)
+		}
+		if slices.Contains(dealt[:2], [2]int{1, 7}) {
+			first++
+		}
+	}
+	// The line has 9 of 18 shares.
+	if first < 450 || first > 550 {
+		t.Errorf("the risky line came first %d times in 1000", first)
+	}
+}

@@ -48,7 +48,7 @@ var errorTypes = map[int]string{
 	529: "overloaded_error",
 }
 
-func (r Reply) write(w http.ResponseWriter, request Request) {
+func (r Reply) write(w http.ResponseWriter, request Request, form func(Reply, Request) object) {
 	switch {
 	case r.HangUp:
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
@@ -60,7 +60,7 @@ func (r Reply) write(w http.ResponseWriter, request Request) {
 		}
 		writeError(w, r.Status, cmp.Or(r.Text, http.StatusText(r.Status), "Overloaded"))
 	default:
-		writeJSON(w, http.StatusOK, r.message(request))
+		writeJSON(w, http.StatusOK, form(r, request))
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package modeltest is a loopback server that speaks Anthropic's Messages API, so that tests drive
-// the real SDK. It checks the key, the model and the shape of each request as the real API does,
+// Package modeltest is a loopback server that speaks Anthropic's Messages API, and OpenAI's Chat
+// Completions below /v1, so that tests drive the real SDKs. It checks the key, the model and the shape of each request as the real API does,
 // and answers with the real API's error bodies.
 //
 // A Go test gives Start a Handler. An end-to-end test gives StartScript a JSON script:
@@ -26,6 +26,7 @@ package modeltest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -43,6 +44,10 @@ type Config struct {
 	Models []string `json:"models"`
 	// NoModelsRoute makes GET /v1/models/{id} a plain 404, as it is on many gateways.
 	NoModelsRoute bool `json:"no_models_route"`
+	// Refuses gives, for a piece of a request's body, the message of the 400 that it is answered with.
+	Refuses map[string]string `json:"refuses"`
+	// Capabilities is added to a model's description.
+	Capabilities json.RawMessage `json:"capabilities"`
 }
 
 // Request is a valid Messages call.
@@ -54,6 +59,7 @@ type Request struct {
 	// Schema is output_config.format.schema, as sent.
 	Schema json.RawMessage
 	Header http.Header
+	Body   string
 	// Gone is closed when the client hangs up. A handler that blocks must watch it.
 	Gone <-chan struct{}
 }
@@ -80,6 +86,7 @@ func Start(config Config, handler Handler) *Server {
 	s := &Server{config: config, handler: handler}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.message)
+	mux.HandleFunc("POST /v1/chat/completions", s.chat)
 	if !config.NoModelsRoute {
 		mux.HandleFunc("GET /v1/models/{id}", s.describe)
 	}
@@ -123,17 +130,28 @@ func (s *Server) locked(do func()) {
 
 func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
 	if id := r.PathValue("id"); s.checkHeaders(w, r) && s.checkModel(w, id) {
-		writeJSON(w, http.StatusOK, object{"type": "model", "id": id, "display_name": id, "created_at": "2026-01-01T00:00:00Z"})
+		writeJSON(w, http.StatusOK, object{"type": "model", "id": id, "display_name": id, "created_at": "2026-01-01T00:00:00Z", "capabilities": s.config.Capabilities})
 	}
 }
 
 func (s *Server) message(w http.ResponseWriter, r *http.Request) {
 	s.locked(func() { s.calls++ })
+	if s.checkHeaders(w, r) {
+		s.answer(w, r, parseRequest, Reply.message)
+	}
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, parse func([]byte) (Request, error), form func(Reply, Request) object) {
 	body, err := io.ReadAll(r.Body)
-	if err != nil || !s.checkHeaders(w, r) {
+	if err != nil {
 		return
 	}
-	request, err := parseRequest(body)
+	request, err := parse(body)
+	for piece, message := range s.config.Refuses {
+		if strings.Contains(string(body), piece) {
+			err = errors.New(message)
+		}
+	}
 	if err != nil {
 		writeError(w, http.StatusBadRequest, err.Error())
 		return
@@ -141,9 +159,9 @@ func (s *Server) message(w http.ResponseWriter, r *http.Request) {
 	if !s.checkModel(w, request.Model) {
 		return
 	}
-	request.Header, request.Gone = r.Header, r.Context().Done()
+	request.Header, request.Body, request.Gone = r.Header, string(body), r.Context().Done()
 	s.locked(func() { s.requests = append(s.requests, request) })
-	s.handler(request).write(w, request)
+	s.handler(request).write(w, request, form)
 }
 
 func (s *Server) checkHeaders(w http.ResponseWriter, r *http.Request) bool {

@@ -8,8 +8,8 @@ package llm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
+	"slices"
 
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
@@ -20,18 +20,20 @@ const (
 	// A call serves up to batchTargets targets, and fewer if that would ask for over batchMutants.
 	batchTargets = 8
 	batchMutants = 16
-	// callsAhead bounds both the calls in flight and what is paid for in vain if the consumer stops.
-	callsAhead = 4
+	// bytesPerTarget keeps the source around a call's targets within a small context.
+	bytesPerTarget = 3 << 10
 )
 
 // Why a target or an edit was skipped, besides the causes of a model.Failure.
 const (
 	offTarget = "off-target"
 	ignored   = "ignored"
-	duplicate = "duplicate"
 	surplus   = "surplus"
 	noMutant  = "no-mutant"
 )
+
+// Duplicate is the cause for an edit that repeats another.
+const Duplicate = "duplicate"
 
 // Target is a line to plant a bug in.
 type Target struct {
@@ -40,6 +42,8 @@ type Target struct {
 	Line int
 	// Start and End are the byte span of the line's statement.
 	Start, End int
+	// Failed, if not nil, is an earlier mutant of the line that the model is to repair.
+	Failed *Invalid
 }
 
 // Operator proposes mutants.
@@ -47,6 +51,8 @@ type Operator struct {
 	Client *model.Client
 	// PerTarget is the most mutants, valid or not, kept for a target. Below 1 it means 1.
 	PerTarget int
+	// Focus is the user's sentence on the bugs that matter.
+	Focus string
 	// Open parses a target's file. It is called only on the goroutine that ranges over Propose.
 	Open func(file string) (*syntax.File, error)
 }
@@ -56,6 +62,8 @@ type Proposal struct {
 	Target  Target
 	Mutants []mutant.Mutant
 	Invalid []Invalid
+	// Edits counts all that the model wrote for the target, kept or not.
+	Edits int
 	// Skipped has a cause for each edit that was dropped, or one for the target if it got none.
 	Skipped []string
 	// Failure is set if the target's call failed, and says why in words for the user.
@@ -69,22 +77,12 @@ type Invalid struct {
 	Reason string
 }
 
-// Cause returns the name under which to count an error that concerns one call only. An error that
-// is not skippable would recur on every call.
-func Cause(err error) (cause string, skippable bool) {
-	var failure *model.Failure
-	if errors.As(err, &failure) {
-		return string(failure.Cause), true
-	}
-	return "", false
-}
-
 // Propose yields one Proposal for each target, in order. An error is fatal and ends the sequence.
 // Calls run ahead of the consumer; when it stops they are cancelled, and have ended before Propose
 // returns, so the client's usage is final.
 func (o *Operator) Propose(ctx context.Context, targets []Target) iter.Seq2[Proposal, error] {
 	return func(yield func(Proposal, error) bool) {
-		batches, seats := deal(targets, min(batchTargets, max(1, batchMutants/o.perTarget())))
+		batches, seats := o.deal(targets)
 		ctx, cancel := context.WithCancel(ctx)
 		defer func() {
 			cancel()
@@ -96,7 +94,8 @@ func (o *Operator) Propose(ctx context.Context, targets []Target) iter.Seq2[Prop
 		}()
 		started := 0
 		for _, seat := range seats {
-			for ; started < min(len(batches), seat.batch+callsAhead); started++ {
+			// That also bounds what is paid for in vain if the consumer stops.
+			for ; started < min(len(batches), seat.batch+o.Client.Parallelism()); started++ {
 				o.start(ctx, batches[started])
 			}
 			b := batches[seat.batch]
@@ -119,6 +118,8 @@ func (o *Operator) perTarget() int { return max(1, o.PerTarget) }
 // batch is the targets of one call, all in one file.
 type batch struct {
 	targets []Target
+	// alone is set if no other batch is of the same file.
+	alone bool
 	// file and call are set from start to finish. After that, proposals or err is.
 	file      *syntax.File
 	call      *model.Call
@@ -129,15 +130,20 @@ type batch struct {
 // seat is where a target went: which batch, and which place in it.
 type seat struct{ batch, index int }
 
-// deal fills batches of up to size targets, ordered by their first targets.
-func deal(targets []Target, size int) ([]*batch, []seat) {
+// deal fills batches, ordered by their first targets.
+func (o *Operator) deal(targets []Target) ([]*batch, []seat) {
+	size := max(1, min(batchTargets, batchMutants/o.perTarget(), o.Client.SourceBytes()/bytesPerTarget))
 	var batches []*batch
 	var seats []seat
 	filling := map[string]int{}
 	for _, t := range targets {
 		n, ok := filling[t.File]
-		if !ok || len(batches[n].targets) == size {
-			n, batches = len(batches), append(batches, &batch{})
+		// Two repairs of one line could not be told apart in a reply.
+		if !ok || len(batches[n].targets) == size || slices.ContainsFunc(batches[n].targets, func(other Target) bool { return t.Failed != nil && other.Line == t.Line }) {
+			if ok {
+				batches[n].alone = false
+			}
+			n, batches = len(batches), append(batches, &batch{alone: !ok})
 			filling[t.File] = n
 		}
 		seats = append(seats, seat{n, len(batches[n].targets)})
@@ -146,12 +152,16 @@ func deal(targets []Target, size int) ([]*batch, []seat) {
 	return batches, seats
 }
 
-func (o *Operator) start(ctx context.Context, b *batch) {
-	if b.file, b.err = o.Open(b.targets[0].File); b.err != nil {
-		return
+func (o *Operator) request(b *batch) (request model.Request, err error) {
+	if b.file, err = o.Open(b.targets[0].File); err != nil {
+		return request, err
 	}
+	return o.mutateRequest(b.file, b.targets, b.alone)
+}
+
+func (o *Operator) start(ctx context.Context, b *batch) {
 	var request model.Request
-	if request, b.err = mutateRequest(b.file, b.targets, o.perTarget()); b.err == nil {
+	if request, b.err = o.request(b); b.err == nil {
 		b.call = o.Client.Start(ctx, request)
 	}
 }
@@ -162,7 +172,7 @@ func (o *Operator) finish(b *batch) {
 	if err == nil && r.Mutants == nil {
 		err = &model.Failure{Cause: model.Malformed, Message: `the model's reply has no "mutants"`}
 	}
-	switch cause, skippable := Cause(err); {
+	switch cause, skippable := model.CauseOf(err); {
 	case err == nil:
 		b.proposals = r.proposals(b.file, b.targets, o.perTarget())
 	case skippable:

@@ -182,7 +182,7 @@ func TestCallsRunAheadAndBreakingOutCancelsThem(t *testing.T) {
 	arrived, cancelled := make(chan bool, len(targets)), make(chan bool, len(targets))
 	o, s := operator(t, src, func(r modeltest.Request) modeltest.Reply {
 		if strings.Contains(r.Prompt, "File: first") {
-			for range callsAhead - 1 {
+			for range len(targets) - 3 {
 				select {
 				case <-arrived:
 				case <-r.Gone:
@@ -201,10 +201,10 @@ func TestCallsRunAheadAndBreakingOutCancelsThem(t *testing.T) {
 		}
 		break
 	}
-	for range callsAhead - 1 {
+	for range len(targets) - 3 {
 		<-cancelled
 	}
-	if s.Calls() != callsAhead || o.Client.Usage().Calls != 1 {
+	if s.Calls() != o.Client.Parallelism() || o.Client.Usage().Calls != 1 {
 		t.Errorf("made %d calls, with usage %+v", s.Calls(), o.Client.Usage())
 	}
 }
@@ -229,7 +229,7 @@ func TestFatalErrorEndsTheSequence(t *testing.T) {
 			errs = append(errs, err)
 		}
 		err := cmp.Or(errors.Join(errs...), errors.New("no error"))
-		if _, skippable := Cause(err); skippable || len(errs) != tc.yields || !strings.Contains(err.Error(), tc.want) {
+		if _, skippable := model.CauseOf(err); skippable || len(errs) != tc.yields || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want %q as yield %d", errs, tc.want, tc.yields)
 		}
 	}

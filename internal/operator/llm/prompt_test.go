@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"cerebrum/internal/model"
 	"cerebrum/internal/model/modeltest"
 	"cerebrum/internal/syntax"
 )
@@ -50,28 +50,7 @@ func TestSuggest(t *testing.T) {
 	}
 	o, _ = operator(t, shop, says(`{"test": " "}`))
 	_, err := Suggest(t.Context(), o.Client, survivor)
-	if cause, skippable := Cause(err); cause != "malformed" || !skippable {
+	if cause, skippable := model.CauseOf(err); cause != "malformed" || !skippable {
 		t.Errorf("an empty test gave %v", err)
-	}
-}
-
-func TestLargeFileIsCut(t *testing.T) {
-	function := func(name string, statements int) string {
-		text := "func " + name + "() {\n"
-		for i := range statements {
-			text += fmt.Sprintf("\tstrings.Count(%q, \"%d\")\n", name, i)
-		}
-		return text + "}\n\n"
-	}
-	src := "package big\n\nimport \"strings\"\n\n" + function("before", 300) + function("small", 100) + function("huge", 2000)
-	got := excerpt(syntax.Parse("big.go", []byte(src)), target("", src, `"small", "0"`).Line, target("", src, `"huge", "1000"`).Line)
-	for text, want := range map[string]bool{
-		`3 | import "strings"`: true, `"before", "299"`: false, "[lines left out]": true,
-		"func small": true, `"small", "99"`: true,
-		"func huge": true, `"huge", "0"`: false, `"huge", "950"`: true, `"huge", "1050"`: true, `"huge", "1999"`: false,
-	} {
-		if strings.Contains(got, text) != want {
-			t.Errorf("shows %s: %v, want %v", text, !want, want)
-		}
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/prompt"
 	"cerebrum/internal/syntax"
 )
 
@@ -32,13 +32,13 @@ type item struct {
 // sorter hands the items of a reply to the targets that they belong to.
 type sorter struct {
 	file      *syntax.File
-	source    listing
+	source    prompt.Listing
 	proposals []Proposal
 }
 
 // proposals returns one Proposal for each of the targets, which lie in f.
 func (r reply) proposals(f *syntax.File, targets []Target, perTarget int) []Proposal {
-	s := sorter{file: f, source: listingOf(f.Src)}
+	s := sorter{file: f, source: prompt.List(f.Src)}
 	for _, t := range targets {
 		s.proposals = append(s.proposals, Proposal{Target: t})
 	}
@@ -46,7 +46,9 @@ func (r reply) proposals(f *syntax.File, targets []Target, perTarget int) []Prop
 		s.add(raw)
 	}
 	for i := range s.proposals {
-		s.proposals[i].limit(perTarget)
+		p := &s.proposals[i]
+		p.Edits = len(p.Mutants) + len(p.Invalid) + len(p.Skipped)
+		p.limit(perTarget)
 	}
 	return s.proposals
 }
@@ -77,7 +79,7 @@ func (s sorter) add(raw json.RawMessage) {
 	case slices.ContainsFunc(p.Mutants, func(kept mutant.Mutant) bool {
 		return bytes.Equal(kept.Apply(s.file.Src), edit.Apply(s.file.Src))
 	}):
-		p.skip(duplicate)
+		p.skip(Duplicate)
 	default:
 		p.Mutants = append(p.Mutants, m)
 	}
@@ -87,13 +89,13 @@ func (s sorter) addInvalid(invalid Invalid) {
 	edit := invalid.Mutant.Edit
 	last := edit.Line + strings.Count(strings.TrimRight(edit.Original, "\n"), "\n")
 	p := s.closest(edit.Line, func(t Target) bool {
-		return edit.Line <= s.source.lineAt(t.End-1) && last >= s.source.lineAt(t.Start)
+		return edit.Line <= s.source.LineAt(t.End-1) && last >= s.source.LineAt(t.Start)
 	})
 	switch {
 	case p == nil:
 		s.nearest(edit.Line).skip(offTarget)
 	case slices.ContainsFunc(p.Invalid, func(kept Invalid) bool { return kept.Mutant.Edit == edit }):
-		p.skip(duplicate)
+		p.skip(Duplicate)
 	default:
 		p.Invalid = append(p.Invalid, invalid)
 	}
@@ -101,7 +103,7 @@ func (s sorter) addInvalid(invalid Invalid) {
 
 // owner finds the target whose statement a change overlaps. An insertion may touch either edge.
 func (s sorter) owner(start, end int) *Proposal {
-	return s.closest(s.source.lineAt(start), func(t Target) bool {
+	return s.closest(s.source.LineAt(start), func(t Target) bool {
 		if start == end {
 			return t.Start <= start && start <= t.End
 		}
@@ -147,35 +149,14 @@ func (it item) mutant(file string) mutant.Mutant {
 	m := mutant.Mutant{
 		Edit:           mutant.Edit{Line: it.Line, Column: max(0, int(column)), Original: *it.Original, Replacement: *it.Replacement},
 		File:           file,
-		Type:           cmp.Or(label(it.Type, mutant.Types()), mutant.Other),
-		Severity:       label(it.Severity, mutant.Severities()),
+		Type:           cmp.Or(prompt.Label(it.Type, mutant.Types()), mutant.Other),
+		Severity:       prompt.Label(it.Severity, mutant.Severities()),
 		SeveritySource: "model",
-		Rationale:      strings.Join(strings.Fields(printable(rationale)), " "),
+		Rationale:      prompt.Sentence(rationale),
 		Origin:         mutant.FromModel,
 	}
 	if m.Severity == "" {
 		m.Severity, m.SeveritySource = mutant.Medium, "default"
 	}
 	return m
-}
-
-// label returns the known label that value spells, or "". Structured output does not promise the
-// case of an enum.
-func label[T ~string](value any, known []T) T {
-	text, _ := value.(string)
-	spelled := T(strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(text))))
-	if slices.Contains(known, spelled) {
-		return spelled
-	}
-	return ""
-}
-
-// printable drops the control characters with which a reply could steer the user's terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }

@@ -6,11 +6,9 @@ import (
 
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/prompt"
 	"cerebrum/internal/syntax"
 )
-
-// testFileBytes of a test file are enough to show its framework, helpers and style.
-const testFileBytes = 8 << 10
 
 // Survivor is a mutant that no test caught, with what a model needs to write that test.
 type Survivor struct {
@@ -24,7 +22,7 @@ type Survivor struct {
 	TestSource []byte
 }
 
-// Suggest returns the code of a test that should catch the survivor. Nothing has run it. Cause
+// Suggest returns the code of a test that should catch the survivor. Nothing has run it. model.CauseOf
 // tells whether an error leaves other survivors worth asking about.
 func Suggest(ctx context.Context, c *model.Client, s Survivor) (string, error) {
 	data := struct {
@@ -33,12 +31,12 @@ func Suggest(ctx context.Context, c *model.Client, s Survivor) (string, error) {
 	}{
 		Survivor: s,
 		Diff:     strings.TrimSuffix(mutant.Text([]byte(s.Diff)), "\n"),
-		Tests:    listingOf(s.TestSource).head(testFileBytes),
+		Tests:    prompt.List(s.TestSource).Head(c.SourceBytes() / 3),
 	}
 	if s.Source != nil {
-		data.Source = excerpt(s.Source, s.Line)
+		data.Source = prompt.Excerpt(s.Source, c.SourceBytes(), s.Line)
 	}
-	request, err := render("suggest", data)
+	request, err := prompts.Render("suggest", data)
 	if err != nil {
 		return "", err
 	}
@@ -48,17 +46,9 @@ func Suggest(ctx context.Context, c *model.Client, s Survivor) (string, error) {
 	if err := c.Ask(ctx, request, &r); err != nil {
 		return "", err
 	}
-	test := unfence(printable(r.Test))
+	test := prompt.Code(r.Test)
 	if strings.TrimSpace(test) == "" {
 		return "", &model.Failure{Cause: model.Malformed, Message: "the model's reply holds no test"}
 	}
 	return test, nil
-}
-
-// unfence strips a Markdown fence and blank lines, and keeps the first line's indentation.
-func unfence(code string) string {
-	if fenced, ok := strings.CutPrefix(strings.TrimSpace(code), "```"); ok {
-		_, code, _ = strings.Cut(strings.TrimSuffix(fenced, "```"), "\n")
-	}
-	return strings.TrimLeft(strings.TrimRight(code, " \t\n"), "\n")
 }

@@ -1,4 +1,4 @@
-package llm
+package prompt
 
 import (
 	"bytes"
@@ -10,25 +10,21 @@ import (
 	"cerebrum/internal/syntax"
 )
 
-// How much source a prompt shows.
-const (
-	wholeFileBytes   = 24 << 10
-	headBytes        = 2 << 10
-	declarationBytes = 6 << 10
-	longestLine      = 2000 // characters
-)
+// longestLine is in characters.
+const longestLine = 2000
 
-// excerpt numbers the lines of f that a model needs to understand the given ones. That is all of a
-// small file. Of a large one it is the head, for the imports, and the enclosing declarations; and
+// Excerpt numbers the lines of f that a model needs to understand the given ones. That is all of a
+// file within size. Of a large one it is the head, for the imports, and the enclosing declarations; and
 // of a huge declaration its first line and a window.
-func excerpt(f *syntax.File, lines ...int) string {
-	l := listingOf(f.Src)
-	if len(f.Src) <= wholeFileBytes {
-		return l.head(wholeFileBytes)
+func Excerpt(f *syntax.File, size int, lines ...int) string {
+	l := List(f.Src)
+	if len(f.Src) <= size {
+		return l.Head(size)
 	}
+	headBytes, declarationBytes := size/12, size/4
 	shown := map[int]bool{}
 	show := func(start, end int) {
-		for line, last := l.lineAt(start), l.lineAt(end-1); line <= last; line++ {
+		for line, last := l.LineAt(start), l.LineAt(end-1); line <= last; line++ {
 			shown[line] = true
 		}
 	}
@@ -54,14 +50,15 @@ func excerpt(f *syntax.File, lines ...int) string {
 	return l.number(func(line int) bool { return shown[line] })
 }
 
-// listing is source split into lines, which count from 1.
-type listing struct {
+// Listing is source split into lines, which count from 1.
+type Listing struct {
 	lines  [][]byte
 	starts []int
 }
 
-func listingOf(src []byte) listing {
-	var l listing
+// List splits source into lines.
+func List(src []byte) Listing {
+	var l Listing
 	at := 0
 	for line := range bytes.Lines(src) {
 		l.lines, l.starts = append(l.lines, line), append(l.starts, at)
@@ -70,19 +67,19 @@ func listingOf(src []byte) listing {
 	return l
 }
 
-// lineAt gives the first or last line for an offset outside the source.
-func (l listing) lineAt(offset int) int { return max(1, sort.SearchInts(l.starts, offset+1)) }
+// LineAt gives the first or last line for an offset outside the source.
+func (l Listing) LineAt(offset int) int { return max(1, sort.SearchInts(l.starts, offset+1)) }
 
 // line is nil if there is no such line.
-func (l listing) line(n int) []byte {
+func (l Listing) line(n int) []byte {
 	if n < 1 || n > len(l.lines) {
 		return nil
 	}
 	return l.lines[n-1]
 }
 
-// text is the line as a model sees it: UTF-8, without its line end, and clipped if very long.
-func (l listing) text(n int) string {
+// Text is the line as a model sees it: UTF-8, without its line end, and clipped if very long.
+func (l Listing) Text(n int) string {
 	text := mutant.Text(bytes.TrimRight(l.line(n), "\r\n"))
 	if clipped := fmt.Sprintf("%.*s", longestLine, text); clipped != text {
 		return clipped + " [rest of line left out]"
@@ -90,18 +87,18 @@ func (l listing) text(n int) string {
 	return text
 }
 
-// head numbers the lines that start within the first size bytes.
-func (l listing) head(size int) string {
+// Head numbers the lines that start within the first size bytes.
+func (l Listing) Head(size int) string {
 	return l.number(func(line int) bool { return l.starts[line-1] < size })
 }
 
 // number puts its number before each shown line, which also keeps any line of source from passing
 // for a part of the prompt.
-func (l listing) number(shown func(line int) bool) string {
+func (l Listing) number(shown func(line int) bool) string {
 	var out strings.Builder
 	for line := 1; line <= len(l.lines); line++ {
 		if shown(line) {
-			fmt.Fprintf(&out, "%d | %s\n", line, l.text(line))
+			fmt.Fprintf(&out, "%d | %s\n", line, l.Text(line))
 		} else if line == 1 || shown(line-1) {
 			out.WriteString("[lines left out]\n")
 		}

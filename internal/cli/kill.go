@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"cerebrum/internal/engine"
+	"cerebrum/internal/mutant"
+	"cerebrum/internal/report"
+)
+
+func (a *app) killCommand() *cobra.Command {
+	var f jobFlags
+	var write bool
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "kill [ID...]",
+		Short: "Have a model write tests for survivors, and prove them",
+		Long: `Kill asks a model for a test for each of the last run's survivors, or those named. It keeps
+a test only if it passes on your code and fails on the mutant, and prints a patch.
+The model's tests run with your rights, in a copy of the project.`,
+		Example: `  cerebrum kill --model claude-sonnet-5-5
+  cerebrum kill 3fa9c1d07b52
+  cerebrum kill --write`,
+		ValidArgsFunction: a.completeSurvivors,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			if limit < 0 {
+				return engine.Usagef("--limit is %d; it must be 0 or more", limit)
+			}
+			p, opts, err := a.job(cmd, &f, nil)
+			if err != nil {
+				return err
+			}
+			survivors, err := a.toKill(p, ids, limit)
+			if err != nil {
+				return err
+			}
+			var patch *engine.Patch
+			if write {
+				if patch, err = engine.WritePatch(p, opts, survivors); err != nil || patch != nil {
+					return errors.Join(err, a.showPatch(p, patch, true))
+				}
+			}
+			if patch = new(engine.Patch{Tests: []engine.AddedTest{}, Survivors: []engine.Attempt{}, Runs: []engine.Gain{}}); len(survivors) > 0 {
+				patch, err = engine.Kill(cmd.Context(), p, opts, survivors)
+			}
+			if write = write && err == nil && patch.Diff != ""; write {
+				_, err = engine.WritePatch(p, opts, survivors)
+			}
+			return errors.Join(err, a.showPatch(p, patch, write && err == nil))
+		},
+	}
+	f.addJobs(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "", "the `ID` of the model (default: mutation.model); source and tests are then sent to it")
+	flags.BoolVar(&write, "write", false, "add the proved tests to your files; after a plain kill, those that it showed")
+	flags.IntVar(&limit, "limit", 0, "only the worst `N` survivors")
+	return cmd
+}
+
+// toKill lists survivors worst first. Beside those asked for come the others in their files, which
+// the same tests may well kill.
+func (a *app) toKill(p *engine.Project, ids []string, limit int) ([]engine.Wanted, error) {
+	runs, err := a.latest(p, 1)
+	if err != nil && len(ids) == 0 {
+		return nil, err
+	}
+	var all []engine.Wanted
+	for _, run := range runs {
+		records, err := p.Store().Records(run.ID)
+		if err != nil {
+			return nil, fmt.Errorf("the mutants of run %s cannot be read: %w", run.ID, err)
+		}
+		for _, r := range mutant.Survivors(records) {
+			all = append(all, engine.Wanted{Record: r, RunID: run.ID, Asked: len(ids) == 0})
+		}
+	}
+	for _, id := range ids {
+		found, err := p.Store().Find(id)
+		if err != nil {
+			return nil, err
+		} else if found.Status != mutant.Survived {
+			return nil, fmt.Errorf("%s is %s, and only a survivor needs a test", found.ID, found.Status)
+		}
+		all = append(slices.DeleteFunc(all, func(w engine.Wanted) bool { return w.ID == found.ID }), engine.Wanted{Record: found.Record, RunID: found.RunID, Asked: true})
+	}
+	slices.SortStableFunc(all, func(a, b engine.Wanted) int { return b.Severity.Weight() - a.Severity.Weight() })
+	files, asked := map[string]bool{}, 0
+	for i, w := range all {
+		if all[i].Asked = w.Asked && (limit == 0 || asked < limit); all[i].Asked {
+			files[w.File], asked = true, asked+1
+		}
+	}
+	return slices.DeleteFunc(all, func(w engine.Wanted) bool { return !files[w.File] }), nil
+}
+
+func (a *app) showPatch(p *engine.Project, patch *engine.Patch, written bool) error {
+	if patch == nil {
+		return nil
+	}
+	a.document = map[string]any{
+		"patch": patch.Diff, "tests": patch.Tests, "survivors": patch.Survivors, "runs": patch.Runs,
+		"model": patch.Model, "cost_usd": patch.CostUSD, "written": written,
+	}
+	return a.print(func(page *report.Page) {
+		if len(patch.Survivors) == 0 {
+			page.Linef("The last run has no survivor to kill.")
+			return
+		}
+		page.Patch(patch.Diff)
+		killed := 0
+		for _, outcome := range []mutant.Outcome{mutant.Proved, mutant.AlreadyCaught, mutant.Unproved, mutant.Stale, mutant.ProbablyEquivalent} {
+			for _, s := range patch.Survivors {
+				if s.Outcome == outcome {
+					page.Attempt(s.ID, s.File, s.Line, s.Proof)
+				}
+			}
+		}
+		for _, test := range patch.Tests {
+			killed += len(test.Kills)
+		}
+		page.Linef("\n%s proved, killing %d of %s", report.Count(len(patch.Tests), "test"), killed, report.Count(len(patch.Survivors), "survivor"))
+		for _, gain := range patch.Runs {
+			page.Gain(gain.Module, gain.Before, gain.After)
+		}
+		page.Usage(patch.Model, patch.CostUSD)
+		if written {
+			page.Linef("The tests are in your files. `%s recheck` confirms them.", a.self())
+		} else if patch.Diff != "" {
+			page.Linef("Read them, then add them by repeating this with --write. The patch is also in %s.", engine.FromHere(p.Store().PatchPath()))
+		}
+	})
+}

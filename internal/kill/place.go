@@ -1,0 +1,178 @@
+package kill
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cerebrum/internal/preset"
+	"cerebrum/internal/syntax"
+)
+
+// largestTest is far more than one test needs.
+const largestTest = 32 << 10
+
+// place returns the test file that a draft names, with its code added.
+func (j *Job) place(ctx context.Context, s Survivor, d draft) (name string, content []byte, err error) {
+	rel := path.Clean(strings.ReplaceAll(strings.TrimSpace(d.File), `\`, "/"))
+	name = path.Join(j.Module.Path, rel)
+	old := j.current(name)
+	switch {
+	case !filepath.IsLocal(rel) || !preset.HoldsTests(rel, s.Source.Path):
+		return "", nil, refusef("it would edit %.200q, which is no test file; only tests may be added", d.File)
+	case len(d.Code) > largestTest:
+		return "", nil, refusef("it is too long")
+	case preset.Meddling(d.Code) != "":
+		return "", nil, refusef("it would change how other tests run, with %q", preset.Meddling(d.Code))
+	case old != nil:
+		content, err = extend(syntax.Parse(name, old), d.Code)
+		return name, content, err
+	}
+	if err := j.CanCreate(ctx, name); err != nil {
+		return "", nil, refusef("it cannot go in %.200q: %v", d.File, err)
+	}
+	return name, []byte(tidy(syntax.Language(name), d.Code) + "\n"), nil
+}
+
+// extend adds code to a test file, and only inserts: imports below the file's own, and the rest
+// after its last test.
+func extend(f *syntax.File, code string) ([]byte, error) {
+	home, at := endOfTests(f)
+	imports, body, err := split(f, home, code)
+	if err != nil {
+		return nil, err
+	}
+	body = tidy(f.Language, body)
+	if home != f.Root() && len(home.Children) > 0 {
+		body = reindent(body, f.Src[lineStart(f.Src, home.Children[0].Start):home.Children[0].Start])
+	}
+	gap := "\n\n"
+	if f.Language == "python" {
+		gap += "\n"
+	}
+	if len(bytes.TrimSpace(f.Src[:at])) == 0 {
+		gap = ""
+	}
+	// The line break that ends the last line before it is already there.
+	if at > 0 && f.Src[at-1] == '\n' {
+		gap = strings.TrimPrefix(gap, "\n")
+	}
+	additions := append(importsFor(f, imports), addition{at, gap + body + "\n"})
+	slices.SortStableFunc(additions, func(a, b addition) int { return a.at - b.at })
+	var out []byte
+	done := 0
+	for _, a := range additions {
+		if bytes.Contains(f.Src, []byte("\r\n")) {
+			a.text = strings.ReplaceAll(a.text, "\n", "\r\n")
+		}
+		out, done = append(append(out, f.Src[done:a.at]...), a.text...), a.at
+	}
+	return append(out, f.Src[done:]...), nil
+}
+
+type addition struct {
+	at   int
+	text string
+}
+
+// closing matches a last statement that runs the tests or ends the program, so that one after it
+// would never run.
+var closing = regexp.MustCompile(`^(if __name__|(os\.|sys\.|process\.)?exit\b|\w+\.(run|main)\(\);?$|done_testing)`)
+
+// oneClass lists the languages whose test files hold one class, inside which a new test goes.
+var oneClass = []string{"java", "php", "c#", "kotlin"}
+
+// endOfTests returns the node whose children the tests are, and the start of the line after the last.
+func endOfTests(f *syntax.File) (home *syntax.Node, at int) {
+	top := f.Root().Children
+	if len(top) == 0 {
+		return f.Root(), len(f.Src)
+	}
+	last := top[len(top)-1]
+	if body := last.Child(syntax.Body); last.Is(syntax.Class) && body != nil && slices.Contains(oneClass, f.Language) {
+		if at = lineStart(f.Src, body.End-1); len(body.Children) > 0 && at >= body.Children[len(body.Children)-1].End {
+			return body, at
+		}
+	}
+	if closing.MatchString(f.Text(last)) && len(top) > 1 {
+		return f.Root(), lineEnd(f.Src, top[len(top)-2].End-1)
+	}
+	return f.Root(), len(f.Src)
+}
+
+func lineEnd(src []byte, at int) int {
+	if i := bytes.IndexByte(src[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(src)
+}
+
+var firstName = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*`)
+
+// split takes a draft's imports from the rest, and drops what it only repeats of the file. It refuses
+// one that would replace something of the file's, as a second function of one name does in Python.
+func split(f *syntax.File, home *syntax.Node, code string) (imports []string, body string, err error) {
+	if f.Language == "go" && !goClause.MatchString(code) {
+		code = "package p\n" + code
+	}
+	draft := syntax.Parse(f.Path, []byte(code+"\n"))
+	if !f.Exact() || !draft.Exact() {
+		return nil, strings.TrimPrefix(code, "package p\n"), nil
+	}
+	repeated, declared := map[string]bool{}, map[string]bool{}
+	for _, n := range slices.Concat(f.Root().Children, home.Children) {
+		repeated[fold(f.Text(n))], declared[nameOf(f, n)] = true, true
+	}
+	done := 0
+	for _, n := range draft.Root().Children {
+		text, name := draft.Text(n), nameOf(draft, n)
+		switch {
+		case n.Is(syntax.Import) || repeated[fold(text)]:
+			if body, done = body+string(draft.Src[done:n.Start]), n.End; !repeated[fold(text)] {
+				imports = append(imports, text)
+			}
+		case name != "" && declared[name]:
+			return nil, "", refusef("it would replace the existing %s; give the test a new name", name)
+		case n.Inner().Is(syntax.Assign) && mentions(f, firstName.FindString(text)):
+			return nil, "", refusef("it would change %s for the other tests too", firstName.FindString(text))
+		}
+	}
+	if body = strings.Trim(body+string(draft.Src[done:]), "\n"); strings.TrimSpace(body) == "" {
+		return nil, "", refusef("it adds nothing to the file")
+	}
+	return imports, body, nil
+}
+
+func fold(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// nameOf is the name of a function or a class, or "".
+func nameOf(f *syntax.File, n *syntax.Node) string {
+	for n.Is(syntax.Wrapper) && len(n.Children) > 0 {
+		n = n.Children[len(n.Children)-1]
+	}
+	if !n.Is(syntax.Function, syntax.Class) {
+		return ""
+	}
+	return f.Text(n.Child(syntax.Label))
+}
+
+func mentions(f *syntax.File, name string) bool {
+	return name != "" && regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).Match(f.Src)
+}
+
+func reindent(code string, indent []byte) string {
+	if strings.TrimLeft(code, " \t") != code || len(bytes.TrimSpace(indent)) > 0 {
+		return code
+	}
+	lines := strings.Split(code, "\n")
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = string(indent) + line
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,160 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+)
+
+const anthropicURL = "https://api.anthropic.com"
+
+// messagesAPI speaks Anthropic's Messages API.
+type messagesAPI struct {
+	endpoint
+	sdk anthropic.Client
+	// described is done once the server has been asked what the model takes.
+	described sync.Once
+}
+
+func newMessagesAPI(o Options) *messagesAPI {
+	a := &messagesAPI{endpoint: newEndpoint(o, anthropicURL, "mutation.base_url or ANTHROPIC_BASE_URL")}
+	a.complaint = func(err error) string {
+		if apiErr := new(*anthropic.Error); errors.As(err, apiErr) {
+			return (*apiErr).Message
+		}
+		return ""
+	}
+	if a.unusable == nil {
+		a.sdk = anthropic.NewClient(
+			option.WithoutEnvironmentDefaults(),
+			option.WithoutOpenTelemetry(),
+			option.WithAPIKey(a.APIKey),
+			option.WithBaseURL(a.BaseURL),
+			option.WithHTTPClient(a.httpClient()),
+			option.WithMaxRetries(0),
+		)
+	}
+	return a
+}
+
+func (a *messagesAPI) lookUp(ctx context.Context) (known bool, err error) {
+	if a.unusable != nil {
+		return false, a.unusable
+	}
+	var info *anthropic.ModelInfo
+	last := hasty.try(ctx, func(ctx context.Context) (err error) {
+		info, err = a.sdk.Models.Get(ctx, a.Model, anthropic.ModelGetParams{})
+		return err
+	})
+	if last.err != nil || info == nil {
+		return false, a.lookedUp(ctx, last)
+	}
+	if can := info.Capabilities; info.JSON.Capabilities.Valid() {
+		if a.Effort != "" && !can.Effort.Supported {
+			a.features.drop(effort)
+		}
+		if a.Thinking == Adaptive && !can.Thinking.Types.Adaptive.Supported {
+			a.features.drop(thinking)
+		}
+	}
+	return info.ID != "", nil
+}
+
+func (a *messagesAPI) message(ctx context.Context, r Request, room int64, p persistence) (answer, error) {
+	if a.unusable != nil {
+		return answer{}, a.unusable
+	}
+	if a.Effort != "" || a.Thinking != "" {
+		a.described.Do(func() { _, _ = a.lookUp(ctx) }) // The call itself will meet any error.
+	}
+	schema, err := schemaKeywords(r.Schema)
+	if err != nil {
+		return answer{}, err
+	}
+	var message *anthropic.Message
+	last := a.send(ctx, p, func(ctx context.Context, o *offer) (err error) {
+		// An explicit timeout stops the SDK from insisting on streaming for some models.
+		message, err = a.sdk.Messages.New(ctx, a.params(o, r, schema, room), option.WithRequestTimeout(p.deadline))
+		if err == nil && (message == nil || (message.StopReason == "" && len(message.Content) == 0)) {
+			return errors.New("the response is not a message")
+		}
+		return err
+	})
+	if last.err != nil {
+		return a.failed(ctx, last)
+	}
+	return answerOf(message), nil
+}
+
+// schemaKeywords leaves what lies below the top level raw, since the SDK sorts a map's keys.
+func schemaKeywords(schema json.RawMessage) (map[string]any, error) {
+	if schema == nil {
+		return nil, nil
+	}
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal(schema, &raw); err != nil {
+		return nil, fmt.Errorf("reply schema: %w", err)
+	}
+	keywords := map[string]any{}
+	for keyword, value := range raw {
+		keywords[keyword] = value
+	}
+	return keywords, nil
+}
+
+func (a *messagesAPI) params(o *offer, r Request, schema map[string]any, room int64) anthropic.MessageNewParams {
+	params := anthropic.MessageNewParams{Model: a.Model}
+	if o.use(effort, a.Effort != "") {
+		params.OutputConfig.Effort = anthropic.OutputConfigEffort(a.Effort)
+	}
+	switch wanted := o.use(thinking, a.Thinking != "" && schema != nil); {
+	case wanted && a.Thinking == Adaptive:
+		params.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{}
+	case wanted:
+		params.Thinking.OfDisabled = new(anthropic.NewThinkingConfigDisabledParam())
+	}
+	system := r.systemWithSchema()
+	if o.use(structured, schema != nil) {
+		system, params.OutputConfig.Format.Schema = r.System, schema
+	}
+	if system != "" {
+		params.System = []anthropic.TextBlockParam{{Text: system}}
+	}
+	blocks := []anthropic.ContentBlockParamUnion{anthropic.NewTextBlock(r.Context + r.Prompt)}
+	if o.use(promptCache, r.Shared && r.Context != "") {
+		shared := &anthropic.TextBlockParam{Text: r.Context, CacheControl: anthropic.NewCacheControlEphemeralParam()}
+		blocks = []anthropic.ContentBlockParamUnion{{OfText: shared}, anthropic.NewTextBlock(r.Prompt)}
+	}
+	params.Messages, params.MaxTokens = []anthropic.MessageParam{anthropic.NewUserMessage(blocks...)}, o.room(room)
+	return params
+}
+
+func answerOf(m *anthropic.Message) answer {
+	u := m.Usage
+	out := answer{tokens: tokens{
+		input:      max(0, u.InputTokens),
+		cacheWrite: max(0, u.CacheCreationInputTokens),
+		cacheRead:  max(0, u.CacheReadInputTokens),
+		output:     max(0, u.OutputTokens),
+	}}
+	out.unmetered = out.tokens == tokens{}
+	switch m.StopReason {
+	case anthropic.StopReasonRefusal:
+		out.reply.Stop = stopRefusal
+	case anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded:
+		out.reply.Stop = stopTruncated
+	default:
+		out.reply.Stop = stopComplete
+	}
+	for _, block := range m.Content {
+		if block.Type == "text" {
+			out.reply.Text += block.Text
+		}
+	}
+	return out
+}

@@ -1,0 +1,137 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+)
+
+const statusOverloaded = 529
+
+// errBusy marks a failure that says nothing against the key, the model or the address.
+var errBusy = errors.New("try again later")
+
+// endpoint is what the providers that speak HTTP share.
+type endpoint struct {
+	Options
+	// server names the server in messages, without any password that BaseURL holds.
+	server string
+	// checkURL tells the user where the address is set.
+	checkURL string
+	// unusable is why no request can be sent, if none can.
+	unusable error
+	// complaint finds the server's own words in an error of the provider's library.
+	complaint func(error) string
+	features  *features
+}
+
+func newEndpoint(o Options, defaultURL, checkURL string) endpoint {
+	needsKey := o.NeedsKey()
+	o.BaseURL = strings.TrimRight(cmp.Or(o.BaseURL, defaultURL), "/")
+	e := endpoint{Options: o, checkURL: checkURL, features: &features{warn: o.Warn, model: o.Model}}
+	switch u, err := url.Parse(o.BaseURL); {
+	case err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https"):
+		e.unusable = errors.New("the model's base URL is not an http:// or https:// address; check " + checkURL)
+	case o.APIKey == "" && needsKey:
+		e.unusable = fmt.Errorf("%s needs a key; set %s", o.Model, o.KeyName())
+	case strings.ContainsFunc(o.APIKey, unicode.IsControl):
+		e.unusable = fmt.Errorf("%s holds a line break or a control character; set it to the key alone", o.KeyName())
+	default:
+		e.server = u.Scheme + "://" + u.Host + u.Path
+	}
+	return e
+}
+
+func onThisMachine(baseURL string) bool {
+	u, err := url.Parse(baseURL)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
+func (e endpoint) httpClient() *http.Client {
+	headers := http.Header{}
+	if e.Auth != "" && e.Auth != Bearer && e.APIKey != "" {
+		headers["Authorization"] = nil
+		headers.Set(e.Auth, e.APIKey)
+	}
+	for name, value := range e.Headers {
+		headers.Set(name, value)
+	}
+	return &http.Client{CheckRedirect: stayOnServer, Transport: transport{headers}}
+}
+
+// send makes a request, and makes it again without each optional feature that the server objects to.
+func (e endpoint) send(ctx context.Context, p persistence, request func(context.Context, *offer) error) attempt {
+	for {
+		o := &offer{features: e.features}
+		last := p.try(ctx, func(ctx context.Context) error { return request(ctx, o) })
+		if last.status < http.StatusBadRequest || last.busy() || last.denied() || !o.withdraw(e.complaint(last.err)) {
+			return last
+		}
+	}
+}
+
+// failed is the result of a call whose last attempt has an error.
+func (e endpoint) failed(ctx context.Context, last attempt) (answer, error) {
+	if errors.As(last.err, new(*http.MaxBytesError)) {
+		return answer{reply: reply{Stop: stopOversized}, unmetered: true}, nil
+	}
+	return answer{unmetered: last.lost()}, e.explain(ctx, last)
+}
+
+// lookedUp is the error of a free request, if it shows that no call can work. Gateways lack such routes.
+func (e endpoint) lookedUp(ctx context.Context, last attempt) error {
+	if last.err != nil && (!last.sent || last.busy() || last.denied()) {
+		return e.explain(ctx, last)
+	}
+	return nil
+}
+
+// explain words a failed attempt for the user. It never wraps a library's error, which holds the key.
+func (e endpoint) explain(ctx context.Context, last attempt) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	detail := e.detail(last)
+	switch {
+	case last.denied():
+		return fmt.Errorf("%s rejected the key (%s); check %s", e.server, detail, e.KeyName())
+	case last.status == http.StatusNotFound:
+		return fmt.Errorf("%s does not know the model %q (%s); check mutation.model or --model, and the base URL", e.server, e.Model, detail)
+	case last.busy():
+		return fmt.Errorf("%w; %w", &Failure{Unavailable, fmt.Sprintf("%s is busy (%s)", e.server, detail)}, errBusy)
+	case !last.sent:
+		return &Failure{Unavailable, fmt.Sprintf("cannot reach %s (%s); check the network, and %s", e.server, detail, e.checkURL)}
+	case last.status != 0 && !last.transient():
+		return &Failure{Rejected, fmt.Sprintf("%s rejected the request (%s)", e.server, detail)}
+	}
+	return &Failure{Unavailable, fmt.Sprintf("%s gave no usable answer (%s); try again, or check %s", e.server, detail, e.checkURL)}
+}
+
+// detail is the server's or the network's own account, as one short line without the key.
+func (e endpoint) detail(last attempt) string {
+	text := last.err.Error()
+	var urlErr *url.Error
+	switch {
+	case last.status != 0:
+		text = fmt.Sprintf("HTTP %d: %s", last.status, cmp.Or(e.complaint(last.err), http.StatusText(last.status), "no message"))
+	case errors.Is(last.err, context.DeadlineExceeded):
+		text = "timed out"
+	case errors.As(last.err, &urlErr):
+		text = urlErr.Err.Error()
+	}
+	if e.APIKey != "" {
+		text = strings.ReplaceAll(text, e.APIKey, "[key]")
+	}
+	return oneLine(text)
+}
+
+func oneLine(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return fmt.Sprintf("%.300s", strings.Join(words, " "))
+}

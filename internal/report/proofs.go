@@ -1,0 +1,49 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"cerebrum/internal/mutant"
+)
+
+// Patch adds a diff of whole files.
+func (p *Page) Patch(diff string) {
+	for line := range strings.Lines(Plain(diff)) {
+		p.Linef("%s %s", p.paint(faint, "|"), p.diffLine(strings.TrimSuffix(line, "\n")))
+	}
+	if diff != "" {
+		p.Linef("")
+	}
+}
+
+// Attempt adds what `kill` found for a survivor.
+func (p *Page) Attempt(id, file string, line int, proof mutant.Proof) {
+	style := yellow
+	if proof.Outcome == mutant.Proved || proof.Outcome == mutant.AlreadyCaught {
+		style = green
+	}
+	p.Linef("%s %s %s:%d  %s", p.paint(style, strings.ReplaceAll(string(proof.Outcome), "-", " ")), id, file, line, p.paint(faint, cmp.Or(proof.Reason, proof.TestFile)))
+}
+
+// Gain adds a run's score with and without a patch.
+func (p *Page) Gain(module string, before, after *float64) {
+	p.Linef("%s: score %s, and %s with the patch", module, percent(before), p.paint(bold, percent(after)))
+}
+
+// suggestion adds a survivor's test, and says whether it is proved.
+func (p *Page) suggestion(indent, test string, proof *mutant.Proof) {
+	proof = cmp.Or(proof, &mutant.Proof{})
+	switch {
+	case proof.Outcome == mutant.ProbablyEquivalent:
+		p.Linef("%s%s %s", indent, p.paint(yellow, "Probably equivalent, by the model's argument:"), proof.Reason)
+		return
+	case proof.Outcome == mutant.Proved:
+		p.Linef("%s%s, for %s:", indent, p.paint(green, "Proved test"), proof.TestFile)
+	case proof.Outcome == mutant.Unproved && proof.Code != "":
+		p.Linef("%sSuggested test (not proved: %s):", indent, proof.Reason)
+	case test != "":
+		p.Linef("%sSuggested test (not run, so not proved):", indent)
+	}
+	p.block(indent, cmp.Or(proof.Code, test))
+}
