@@ -2,7 +2,7 @@
 
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build test lint tools
+.PHONY: build test test-live lint tools
 
 build:
 	go build -o bin/cerebrum ./cmd/cerebrum
@@ -12,6 +12,10 @@ test:
 	$(MAKE) --no-print-directory -j2 tools build
 	go test -timeout 12m ./...
 	CGO_ENABLED=0 go test ./internal/syntax ./internal/operator/builtin
+
+# This downloads a model, and is no part of CI.
+test-live: tools
+	sh tools/live/serve.sh "$(TOOLS)" go test -count=1 -timeout 4h -v -run TestLive ./cmd/cerebrum
 
 lint: tools
 	sh tools/lint.sh "$(TOOLS)"

@@ -26,8 +26,8 @@ for system in darwin windows; do
   GOOS=$system CGO_ENABLED=0 go vet ./internal/proc ./internal/workspace
 done
 
-"$tools/python/bin/ruff" check --no-cache "$helpers"
+"$tools/python/bin/ruff" check --no-cache "$helpers" tools examples/reviewer/review.py
 # mypy refuses a top-level module that has the name of one of the interpreter's own.
-"$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" --explicit-package-bases "$helpers"
+"$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" --explicit-package-bases "$helpers" tools/live examples/reviewer/review.py
 optional rubocop --lint --cache false "$helpers"
-optional shellcheck tools/*.sh .ci/run
+optional shellcheck tools/*.sh tools/live/*.sh .ci/run

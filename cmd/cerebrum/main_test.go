@@ -24,6 +24,9 @@ func TestScripts(t *testing.T) { runScripts(t, "script") }
 // TestKill runs the transcripts in which a stand-in model offers good and bad tests.
 func TestKill(t *testing.T) { runScripts(t, "kill") }
 
+// TestGrade runs the transcripts of `grade`.
+func TestGrade(t *testing.T) { runScripts(t, "grade") }
+
 // TestLive runs the transcripts that need a real model, which `make test-live` serves.
 func TestLive(t *testing.T) {
 	if os.Getenv("LIVE_URL") == "" {

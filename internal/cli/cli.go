@@ -117,7 +117,7 @@ Exit codes: 0 finished, 1 could not do the job, 2 bad usage, 3 a check failed, 1
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
 	_ = root.RegisterFlagCompletionFunc("module", a.completeModules)
 	root.AddCommand(
-		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.killCommand(), a.initCommand(), a.validateCommand(),
+		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.killCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
 		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.cleanCommand(),
 	)
 	return root

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +19,10 @@ const defaultTrend = 20
 var formats = []string{"text", "json"}
 
 type reportFlags struct {
-	runID, format, output, model string
-	survivors, hunks             bool
-	trend                        int
+	output
+	runID, model     string
+	survivors, hunks bool
+	trend            int
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -45,15 +45,10 @@ func (a *app) reportCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch {
-			case !slices.Contains(formats, f.format):
-				return engine.Usagef("--format is %q; it must be text or json", f.format)
-			case cmd.Flags().Changed("trend") && f.trend < 1:
+			if cmd.Flags().Changed("trend") && f.trend < 1 {
 				return engine.Usagef("--trend is %d; it must be 1 or more", f.trend)
-			case cmd.Flags().Changed("output"):
-				if err := checkOutput(f.output); err != nil {
-					return err
-				}
+			} else if err := f.check(cmd, formats); err != nil {
+				return err
 			}
 			a.json = a.json || f.format == "json"
 			return a.report(cmd, f)
@@ -66,9 +61,7 @@ func (a *app) reportCommand() *cobra.Command {
 	flags.BoolVar(&f.hunks, "hunk-positions", false, "the diffs whose start line fitted no one place")
 	flags.IntVar(&f.trend, "trend", 0, "the last `N` runs")
 	flags.Lookup("trend").NoOptDefVal = strconv.Itoa(defaultTrend)
-	flags.StringVar(&f.format, "format", "text", "`text|json`")
-	flags.StringVarP(&f.output, "output", "o", "", "write to this `FILE`")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	f.add(cmd, formats)
 	return cmd
 }
 
@@ -105,11 +98,7 @@ func (a *app) report(cmd *cobra.Command, f reportFlags) error {
 	if a.set("runs", runs); f.hunks {
 		a.set("hunk_positions", misplaced(p, runs...))
 	}
-	fill := func(page *report.Page) { a.reportPage(page, p, f, runs, listed) }
-	if f.output == "" {
-		return a.print(fill)
-	}
-	return a.saveReport(f.output, fill)
+	return a.deliver(f.output, nil, func(page *report.Page) { a.reportPage(page, p, f, runs, listed) })
 }
 
 func (a *app) reportPage(page *report.Page, p *engine.Project, f reportFlags, runs []report.Run, trend []store.Run) {
@@ -127,21 +116,6 @@ func (a *app) reportPage(page *report.Page, p *engine.Project, f reportFlags, ru
 		a.summaries(page, runs)
 	}
 	eachRun(page, sections, func(add func()) { add() })
-}
-
-func (a *app) saveReport(path string, fill func(*report.Page)) error {
-	var b bytes.Buffer
-	if a.json {
-		if err := writeJSON(&b, a.document); err != nil {
-			return err
-		}
-	} else {
-		page := &report.Page{}
-		fill(page)
-		b.WriteString(page.String())
-	}
-	a.document = map[string]any{"file": path}
-	return save(path, b.Bytes())
 }
 
 func misplaced(p *engine.Project, runs ...report.Run) []report.Misplaced {

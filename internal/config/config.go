@@ -28,6 +28,7 @@ type Config struct {
 	Modules   []Module
 	Targeting Targeting
 	Mutation  Mutation
+	Reviewers []Reviewer
 	AfterRun  string
 	// Warnings name what was accepted but is probably a mistake, each with
 	// its file and line.

@@ -64,7 +64,7 @@ func keys() []key {
 
 		{"prices", "input", func(r *reader, f field) { r.price.Input = r.number(f, 0, maxDollars) }},
 		{"prices", "output", func(r *reader, f field) { r.price.Output = r.number(f, 0, maxDollars) }},
-	}, accessKeys("mutation", func(r *reader) *Access { return &r.cfg.Mutation.Access }))
+	}, accessKeys("mutation", func(r *reader) *Access { return &r.cfg.Mutation.Access }), reviewerKeys())
 }
 
 // These stand in for .inf, which would overflow a duration and has no JSON.
@@ -176,6 +176,8 @@ func place(section string) string {
 		return "at the top level"
 	case "modules":
 		return "in a module"
+	case "reviewers":
+		return "in a reviewer"
 	case "prices":
 		return `under a model in "prices"`
 	}

@@ -97,6 +97,3 @@ func (r *reader) mutation(f field) {
 	m := r.cfg.Mutation
 	r.checkAccess(m.Access, f, slices.Contains(m.Operators, "llm"))
 }
-
-// Accesses lists every way to a model that the config sets out.
-func (c *Config) Accesses() []Access { return []Access{c.Mutation.Access} }

@@ -86,10 +86,11 @@ type reader struct {
 	keys    []key
 	anchors map[string]*value
 	cfg     *Config
-	// module and price are the entries being read.
-	module Module
-	price  Price
-	err    error
+	// module, price and reviewer are the entries being read.
+	reviewer Reviewer
+	module   Module
+	price    Price
+	err      error
 }
 
 func (r *reader) fail(line int, format string, args ...any) {

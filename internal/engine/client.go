@@ -59,11 +59,11 @@ func (s *session) access() config.Access {
 	return a
 }
 
-var headerVariable = regexp.MustCompile(`\$\{\w+\}`)
+var bracedVariable = regexp.MustCompile(`\$\{\w+\}`)
 
-// expandHeader replaces ${NAME}.
-func expandHeader(value string, lookUp func(name string) string) string {
-	return headerVariable.ReplaceAllStringFunc(value, func(match string) string { return lookUp(match[2 : len(match)-1]) })
+// expandBraces replaces ${NAME}.
+func expandBraces(value string, lookUp func(name string) string) string {
+	return bracedVariable.ReplaceAllStringFunc(value, func(match string) string { return lookUp(match[2 : len(match)-1]) })
 }
 
 func (s *session) modelOptions(a config.Access) model.Options {
@@ -82,7 +82,7 @@ func (s *session) modelOptions(a config.Access) model.Options {
 	}
 	o.APIKey = strings.TrimSpace(os.Getenv(o.KeyName()))
 	for name, value := range a.Headers {
-		o.Headers[name] = strings.TrimSpace(expandHeader(value, os.Getenv))
+		o.Headers[name] = strings.TrimSpace(expandBraces(value, os.Getenv))
 	}
 	for name, price := range s.Mutation.Prices {
 		o.Prices[name] = model.Price(price)

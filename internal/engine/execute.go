@@ -41,8 +41,8 @@ type execution struct {
 	records   map[int]mutant.Record
 	// tested holds, by position, the mutants that a runner has judged, now or in an earlier run.
 	tested map[int]ticket
-	// written holds, by position, the mutants that a model wrote.
-	written map[int]ticket
+	// watched holds, by position, the mutants whose fate the supply is told.
+	watched map[int]ticket
 	// lastOutput is what the tests printed for the latest record.
 	lastOutput string
 }
@@ -51,7 +51,7 @@ type execution struct {
 // ends before ctx, no more mutants are judged, and those that were still get their controls.
 func (e *execution) run(ctx, timed context.Context, from supply) ([]mutant.Record, error) {
 	e.records, e.tested, e.paced = map[int]mutant.Record{}, map[int]ticket{}, make(chan struct{})
-	e.written = map[int]ticket{}
+	e.watched = map[int]ticket{}
 	e.setPace = sync.OnceFunc(func() {
 		if e.runner != nil {
 			e.pace = e.runner.Pace()
@@ -127,13 +127,17 @@ func (e *execution) waves(ctx context.Context, from supply) error {
 		if err := g.Wait(); err != nil {
 			return err
 		}
-		var written []judged
-		for _, position := range slices.Sorted(maps.Keys(e.written)) {
-			written = append(written, judged{e.written[position], e.records[position].Status, e.records[position].Reason})
-		}
-		candidates = from.next(written)
+		candidates = from.next(e.outcomes())
 	}
 	return nil
+}
+
+// outcomes lists the watched mutants in order. No wave may be under way.
+func (e *execution) outcomes() (all []judged) {
+	for _, position := range slices.Sorted(maps.Keys(e.watched)) {
+		all = append(all, judged{e.watched[position], e.records[position].Status, e.records[position].Reason})
+	}
+	return all
 }
 
 // feed records the mutants whose verdict is known, and sends the others on.
@@ -271,8 +275,8 @@ func (e *execution) record(t ticket, v mutant.Verdict) error {
 	if delete(e.tested, t.position); v.Runner != "" {
 		e.tested[t.position] = t
 	}
-	if t.target != nil {
-		e.written[t.position] = t
+	if t.watched {
+		e.watched[t.position] = t
 	}
 	if v.Runner != "" && !v.Cached && e.cache != nil {
 		if err := e.cache.Put(t.File, t.Edit, t.ID, v); err != nil {

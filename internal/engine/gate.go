@@ -132,9 +132,10 @@ func (g *gate) admitAll(candidates iter.Seq2[candidate, error], yield func(ticke
 }
 
 // sift passes a whole supply through the gate and runs no test, so only the gate's own rejections
-// are made up for.
-func (g *gate) sift(ctx context.Context, from supply) (all []judged, err error) {
+// are made up for, and those of check. That is nil, or gets each wave's mutants that passed.
+func (g *gate) sift(ctx context.Context, from supply, check func([]*judged) error) (all []judged, err error) {
 	for candidates := from.candidates; candidates != nil && err == nil; candidates = from.next(all) {
+		checked := len(all)
 		err = g.admitAll(candidates, func(t ticket) error {
 			j := judged{ticket: t}
 			if t.verdict != nil {
@@ -147,6 +148,15 @@ func (g *gate) sift(ctx context.Context, from supply) (all []judged, err error) 
 			}
 			return ctx.Err()
 		})
+		var passed []*judged
+		for i := checked; i < len(all); i++ {
+			if all[i].status == "" {
+				passed = append(passed, &all[i])
+			}
+		}
+		if check != nil && err == nil {
+			err = check(passed)
+		}
 	}
 	return all, err
 }

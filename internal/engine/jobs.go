@@ -101,7 +101,7 @@ func Plan(ctx context.Context, p *Project, opts Options) (plan Planning, err err
 			return errors.Join(p.estimate(&plan.Estimate), m.release())
 		}
 		s.emit(Step{"proposing mutants"})
-		all, err := m.newGate(plan.Run.Skipped).sift(ctx, *from)
+		all, err := m.newGate(plan.Run.Skipped).sift(ctx, *from, nil)
 		for _, j := range all {
 			switch {
 			case j.status == "" || j.placed && j.status == mutant.NoCoverage:

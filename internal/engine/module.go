@@ -113,7 +113,7 @@ func (m *module) start(ctx context.Context, workers, rounds int) error {
 	for _, note := range slices.Concat(m.Notes[m.config.Name], m.setup.Warnings) {
 		m.warn(note)
 	}
-	m.workers, m.rounds = max(1, min(workers, cmp.Or(m.opts.Jobs, m.Runtime.Parallelism))), rounds
+	m.workers, m.rounds = m.workersFor(workers), rounds
 	g, gctx := errgroup.WithContext(ctx)
 	if m.client != nil && (m.modelWrites() || m.suiteOnly) && !m.probed && !m.opts.Estimate {
 		g.Go(func() error {
@@ -128,6 +128,10 @@ func (m *module) start(ctx context.Context, workers, rounds int) error {
 	return g.Wait()
 }
 
+func (m *module) workersFor(mutants int) int {
+	return max(1, min(mutants, cmp.Or(m.opts.Jobs, m.Runtime.Parallelism)))
+}
+
 func (m *module) baseline(ctx context.Context) error {
 	if _, _, err := m.chooseRunner(); err != nil {
 		return err
@@ -136,7 +140,7 @@ func (m *module) baseline(ctx context.Context) error {
 		if err := m.openCache(ctx); err != nil {
 			return err
 		}
-		if known := new(cachedBaseline); m.cache.Load(m.baselineName(), known) {
+		if known := new(cachedBaseline); !m.suiteOnly && m.cache.Load(m.baselineName(), known) {
 			m.coverage, m.cachedRunner = known.Coverage, known.Runner
 			return nil
 		}

@@ -149,6 +149,11 @@ func survey(ctx context.Context, root string) (git.Repo, preset.Dir, error) {
 	return repo, preset.Dir{Repo: repo.Root, Path: filepath.ToSlash(rel), All: files, Ignored: ignored}, err
 }
 
+// configFile is the config's absolute path, whether there is one or not.
+func (p *Project) configFile() string {
+	return filepath.Join(p.Root, filepath.Base(cmp.Or(p.Path, config.FileName)))
+}
+
 // Store is where the project's results are kept.
 func (p *Project) Store() store.Store { return store.At(p.Root) }
 

@@ -30,6 +30,8 @@ type candidate struct {
 	// target is what a model wrote it for, and replaces the position of the mutant that it repairs.
 	target   *llm.Target
 	replaces int
+	// watched is set if its supply wants to know what becomes of it.
+	watched bool
 }
 
 // supply is a stream of candidates in their order.

@@ -55,16 +55,7 @@ func (m *module) boot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mirrors, err := m.dependencies()
-	if err != nil {
-		return err
-	}
-	m.command, err = command.Start(ctx, command.Options{
-		Snapshot: m.snapshot, Mirrors: mirrors, Setup: m.setup, Runtime: m.Runtime, RequireGreen: m.Baseline.RequireGreen,
-		Workers: m.workers, Sample: m.sample(), Env: proc.Environ(m.secrets...), Hidden: proc.Environ(),
-		Step: func(text string) { m.emit(Step{text}) }, Warn: m.warn,
-	})
-	if err != nil {
+	if err := m.startCommand(ctx); err != nil {
 		return err
 	}
 	if m.opts.Runner != command.Name || !m.suiteOnly {
@@ -78,6 +69,23 @@ func (m *module) boot(ctx context.Context) error {
 	r.Strict, r.Narrow, r.Note = m.runnerChoice() == runnerFast, m.narrowed(), func(text string) { m.emit(Note{text}) }
 	m.runner = r
 	return nil
+}
+
+// startCommand makes the worktrees and installs into them, unless that is done.
+func (m *module) startCommand(ctx context.Context) error {
+	if m.command != nil {
+		return nil
+	}
+	mirrors, err := m.dependencies()
+	if err != nil {
+		return err
+	}
+	m.command, err = command.Start(ctx, command.Options{
+		Snapshot: m.snapshot, Mirrors: mirrors, Setup: m.setup, Runtime: m.Runtime, RequireGreen: m.Baseline.RequireGreen,
+		Workers: m.workers, Sample: m.sample(), Env: proc.Environ(m.secrets...), Hidden: proc.Environ(),
+		Step: func(text string) { m.emit(Step{text}) }, Warn: m.warn,
+	})
+	return err
 }
 
 func (m *module) measure(ctx context.Context) (err error) {

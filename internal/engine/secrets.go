@@ -21,7 +21,7 @@ func secretsOf(cfg *config.Config) Secrets {
 	for _, a := range cfg.Accesses() {
 		names = append(names, model.Options{Provider: a.Provider, KeyVariable: a.KeyVariable}.KeyName())
 		for _, value := range a.Headers {
-			expandHeader(value, func(name string) string {
+			expandBraces(value, func(name string) string {
 				names = append(names, name)
 				return ""
 			})

@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	strategyAll     = "all"
-	strategyChanged = "changed"
-	strategyRisk    = "llm-risk"
+	strategyCoverage = "coverage"
+	strategyAll      = "all"
+	strategyChanged  = "changed"
+	strategyRisk     = "llm-risk"
 )
 
 // session is one command's hold on a project: its lock, its pool and one snapshot.
@@ -40,7 +41,7 @@ type session struct {
 	mirrors   map[string]*workspace.Mirror
 	// client is nil unless the job asks a model.
 	client *model.Client
-	// purse is the budget of all clients, or nil for a job that has only one.
+	// purse is the budget of all clients.
 	purse *model.Purse
 	// probed is set once the model is known to answer.
 	probed bool
@@ -53,7 +54,7 @@ type session struct {
 
 // open starts a session. proposes says whether the job will draw mutants from the operators.
 func open(ctx context.Context, p *Project, opts Options, proposes bool) (s *session, err error) {
-	s = &session{Project: p, opts: opts, mirrors: map[string]*workspace.Mirror{}}
+	s = &session{Project: p, opts: opts, purse: model.NewPurse(p.Mutation.BudgetUSD), mirrors: map[string]*workspace.Mirror{}}
 	if proposes && opts.Mutants == nil {
 		if err := s.chooseOperators(); err != nil {
 			return nil, err

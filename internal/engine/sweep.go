@@ -197,7 +197,7 @@ func (m *module) describe(run *store.Run, p *picker) (err error) {
 	case m.coverage == nil:
 		run.Strategy = strategyAll
 	case run.Strategy != strategyAll && !p.weighted:
-		run.Strategy = "coverage"
+		run.Strategy = strategyCoverage
 	}
 	if m.operators != nil {
 		names := make([]string, len(m.operators))

@@ -146,7 +146,7 @@ func (w *writing) repairs(ctx context.Context, failed []judged) iter.Seq2[candid
 			}
 			// One that still has no place would only replace the first error by a second.
 			if w.edits += proposal.Edits; len(proposal.Mutants) > 0 {
-				if !yield(candidate{Mutant: proposal.Mutants[0], placed: true, target: failed[i].target, replaces: failed[i].position}, nil) {
+				if !yield(candidate{Mutant: proposal.Mutants[0], placed: true, watched: true, target: failed[i].target, replaces: failed[i].position}, nil) {
 					return
 				}
 				w.repaired[failed[i].position] = true
@@ -159,19 +159,26 @@ func (w *writing) repairs(ctx context.Context, failed []judged) iter.Seq2[candid
 func (w *writing) unpack(proposal llm.Proposal) []candidate {
 	var found []candidate
 	for _, m := range proposal.Mutants {
-		found = append(found, candidate{Mutant: m, placed: true, target: &proposal.Target})
+		found = append(found, candidate{Mutant: m, placed: true, watched: true, target: &proposal.Target})
 	}
 	for _, invalid := range proposal.Invalid {
-		found = append(found, candidate{Mutant: invalid.Mutant, verdict: rejected(invalid.Reason), target: &proposal.Target})
+		found = append(found, candidate{Mutant: invalid.Mutant, verdict: rejected(invalid.Reason), watched: true, target: &proposal.Target})
 	}
-	w.edits += proposal.Edits
+	w.count(proposal)
 	for _, cause := range proposal.Skipped {
-		if w.skipped[cause]++; w.skipped[cause] == 1 && proposal.Failure != nil {
-			w.warn("skipping targets: " + proposal.Failure.Error())
-		}
 		w.exhausted = w.exhausted || slices.Contains([]model.Cause{model.Budget, model.Unavailable, model.Rejected}, model.Cause(cause))
 	}
 	return found
+}
+
+// count adds up what the model wrote for a target, and warns of each cause of failure once.
+func (p *picker) count(proposal llm.Proposal) {
+	p.edits += proposal.Edits
+	for _, cause := range proposal.Skipped {
+		if p.skipped[cause]++; p.skipped[cause] == 1 && proposal.Failure != nil {
+			p.warn("skipping targets: " + proposal.Failure.Error())
+		}
+	}
 }
 
 // yield sums up the model's part of a run's records.

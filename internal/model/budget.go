@@ -100,3 +100,10 @@ func (p *Purse) Spend(usd float64) bool {
 	p.spent += cost
 	return true
 }
+
+// Spent is what has been taken so far, with the worst case of any call that reported no usage.
+func (p *Purse) Spent() float64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.spent.dollars()
+}

@@ -88,7 +88,7 @@ func (a *chatAPI) request(o *offer, r Request, room int64) openai.ChatCompletion
 	}
 	if o.use(structured, r.Schema != nil) {
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
-			Type: openai.ChatCompletionResponseFormatTypeJSONSchema, JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: r.Schema},
+			Type: openai.ChatCompletionResponseFormatTypeJSONSchema, JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: r.boundedSchema()},
 		}
 	}
 	if limit := int(o.room(room)); o.use(oldLimit, true) {

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -20,6 +21,8 @@ type Request struct {
 	// given. Every object needs "additionalProperties": false, and bounds on numbers and lengths
 	// are not allowed.
 	Schema json.RawMessage
+	// MostItems, if not 0, bounds the reply's list where a server can. Small models run on without that.
+	MostItems int
 	// Take sets apart, in the reply cache, a question that is asked again on purpose.
 	Take string
 }
@@ -31,6 +34,15 @@ func (r Request) systemWithSchema() string {
 		return r.System
 	}
 	return strings.TrimLeft(r.System+"\nThe reply must fit this JSON Schema: "+schema.String()+"\n", "\n")
+}
+
+// boundedSchema is the schema with MostItems, which Anthropic's API would refuse.
+func (r Request) boundedSchema() json.RawMessage {
+	const array = `"type": "array"`
+	if r.MostItems == 0 {
+		return r.Schema
+	}
+	return bytes.Replace(r.Schema, []byte(array), fmt.Appendf(nil, `%s, "maxItems": %d`, array, r.MostItems), 1)
 }
 
 func (r Request) size() int { return len(r.System) + len(r.Context) + len(r.Prompt) + len(r.Schema) }

@@ -27,6 +27,8 @@ type Proposal struct {
 	Origin            Origin   `json:"origin"`
 	Rule              string   `json:"rule"`
 	SeveritySource    string   `json:"severity_source"`
+	// Control marks a harmless edit, for grading reviewers.
+	Control bool `json:"control,omitempty"`
 }
 
 // Record is a mutant with its verdict: one line of a run's mutants.jsonl.

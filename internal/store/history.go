@@ -35,6 +35,7 @@ var migrations = []func(context.Context, *sql.Tx) error{
 			addColumns(ctx, tx, "runs", "covered_lines INTEGER", "instrumented_lines INTEGER", "coverage_pct REAL", "details TEXT"),
 			addColumns(ctx, tx, "survivors", "mutant_id TEXT"))
 	},
+	addGrades,
 }
 
 func addColumns(ctx context.Context, tx *sql.Tx, table string, columns ...string) error {

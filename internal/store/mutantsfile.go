@@ -55,8 +55,11 @@ func parseMutant(line []byte) (p mutant.Proposal, err error) {
 	var wrong *json.UnmarshalTypeError
 	if err := json.Unmarshal(line, &p); errors.As(err, &wrong) {
 		wanted := "a string"
-		if wrong.Type.Kind().String() == "int" {
+		switch wrong.Type.Kind().String() {
+		case "int":
 			wanted = "a whole number"
+		case "bool":
+			wanted = "true or false"
 		}
 		return p, fmt.Errorf("%q must be %s, not %s", wrong.Field, wanted, fields[wrong.Field])
 	} else if err != nil {

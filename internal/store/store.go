@@ -8,6 +8,8 @@
 //	runs/<id>/proofs.json      what `kill` found for its survivors
 //	kill.patch, kill.json      the last proved tests, and what `kill --write` needs
 //	mutants.jsonl, logs/       the results of `mutate`
+//	grades/<id>/               a grade's cases, answers and result
+//	blobs/                     the files that stored cases and reports show, by hash
 //	cache/                     what `clean` may remove
 //
 // Reading takes no lock and changes nothing. Writing needs Lock.

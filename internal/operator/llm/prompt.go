@@ -46,7 +46,7 @@ func (o *Operator) mutateRequest(f *syntax.File, targets []Target, alone bool) (
 	}
 	data.about = about{targets[0].File, prompt.Excerpt(f, o.Client.SourceBytes(), lines...), o.Focus}
 	request, err := prompts.Render("mutate", data)
-	request.Shared = !alone && len(f.Src) <= o.Client.SourceBytes()
+	request.Shared, request.MostItems = !alone && len(f.Src) <= o.Client.SourceBytes(), len(targets)*o.perTarget()
 	return request, err
 }
 

@@ -115,8 +115,10 @@ func (o *Operator) rateRequest(group []mutant.Proposal) (model.Request, error) {
 	for i, m := range group {
 		bugs, lines = append(bugs, bug{i + 1, showEdit(m.Mutant().Edit)}), append(lines, m.Line)
 	}
-	return prompts.Render("rate", struct {
+	request, err := prompts.Render("rate", struct {
 		about
 		Bugs []bug
 	}{about{group[0].File, prompt.Excerpt(f, o.Client.SourceBytes(), lines...), o.Focus}, bugs})
+	request.MostItems = len(bugs)
+	return request, err
 }

@@ -85,6 +85,10 @@ func (l Loan) Tidy(ctx context.Context, passed, cutShort bool) (lost int, err er
 // Build runs the module's own build command on a mutant. ok is false if that fails,
 // which it is then for Judge to explain.
 func (l Loan) Build(ctx context.Context, job Job) (ok bool, err error) {
+	return l.build(ctx, l.w.runner.Setup.Module.Build, job)
+}
+
+func (l Loan) build(ctx context.Context, line string, job Job) (ok bool, err error) {
 	r := l.w.runner
 	src, err := r.Snapshot.Read(job.Path)
 	if err == nil {
@@ -93,7 +97,7 @@ func (l Loan) Build(ctx context.Context, job Job) (ok bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	res, err := l.w.run(ctx, r.Setup.Module.Build, job.Path, buildTimeFloor, buildMemoryFloor)
+	res, err := l.w.run(ctx, line, job.Path, buildTimeFloor, buildMemoryFloor)
 	if err == nil {
 		_, err = l.w.tree.Restore(ctx)
 	}

@@ -70,6 +70,8 @@ type Runner struct {
 	started  time.Time
 	// measured is set if the test command writes coverage.
 	measured *measured
+	// buildsUnmutated holds, by file, what Builds has found.
+	buildsUnmutated sync.Map
 
 	mu     sync.Mutex
 	limits limits

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cerebrum/internal/engine"
+	"cerebrum/internal/grade"
+	"cerebrum/internal/report"
+	"cerebrum/internal/store"
+)
+
+const defaultMinCases = 20
+
+var gradeFormats = []string{formatText, formatJSON, formatMarkdown}
+
+type gradeFlags struct {
+	jobFlags
+	engine.GradeOptions
+	output
+	minDetection, maxFalsePositives float64
+	minCases                        int
+	show                            string
+	trend                           bool
+}
+
+func (a *app) gradeCommand() *cobra.Command {
+	var f gradeFlags
+	cmd := &cobra.Command{
+		Use:   "grade [PATH...]",
+		Short: "Measure code reviewers on bugs planted in your own changes",
+		Long: `Grade shows reviewers changes with a planted bug and harmless changes, and reports how many of
+each they flag. A command reviewer runs in a fresh repository whose last commit is the change,
+with the diff on its standard input, and prints {"has_bug": true}, findings, SARIF or rdjson.`,
+		Example: `  cerebrum grade --command ./review.sh --cases 30
+  cerebrum grade --reviewer model:claude-sonnet-5-5 --reviewer model:claude-haiku-4-5
+  cerebrum grade --reviewer mine --replay latest --min-detection 0.7 --max-false-positives 0.2
+  cerebrum grade --export ../cases    # then: cerebrum grade --answers bot=answers.jsonl`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			gate, err := f.check(cmd)
+			if err != nil {
+				return err
+			}
+			a.json = a.json || f.format == formatJSON
+			if f.trend || f.show != "" {
+				return a.storedGrades(cmd, f, gate)
+			}
+			p, opts, err := a.job(cmd, &f.jobFlags, paths)
+			if err != nil {
+				return err
+			}
+			if f.mutants != "" {
+				f.MutantsFile, _ = filepath.Abs(f.mutants) // It has just been read.
+			}
+			result, err := engine.Grade(cmd.Context(), p, opts, f.GradeOptions)
+			if result == nil {
+				return err
+			}
+			return a.showGrade(p.Store(), *result, f, gate, err)
+		},
+	}
+	f.add(cmd)
+	return cmd
+}
+
+func (f *gradeFlags) add(cmd *cobra.Command) {
+	f.addOperator(cmd)
+	f.addJobs(cmd)
+	f.addRunner(cmd)
+	f.output.add(cmd, gradeFormats)
+	flags := cmd.Flags()
+	choose := func(name, usage string, choice func(value string) engine.Choice) {
+		flags.Func(name, usage, func(value string) error {
+			c := choice(value)
+			if f.Choices = append(f.Choices, c); strings.TrimSpace(value) == "" || name == "answers" && (c.Name == "" || c.Answers == "") {
+				return errors.New("it takes " + strings.Split(usage, "`")[1])
+			}
+			return nil
+		})
+	}
+	choose("command", "grade this shell `CMD`; may be repeated", func(line string) engine.Choice { return engine.Choice{Command: line} })
+	choose("reviewer", "grade the config's reviewer of this `NAME`, or model:ID; may be repeated", func(name string) engine.Choice { return engine.Choice{Name: name} })
+	choose("answers", "score the answers to exported cases, as `NAME=FILE`; may be repeated", func(value string) engine.Choice {
+		name, file, _ := strings.Cut(value, "=")
+		return engine.Choice{Name: name, Answers: file}
+	})
+	flags.StringVar(&f.Kind, "kind", "", "`commit|edit`: a bug in one of your commits, or by itself (default: commit)")
+	flags.IntVar(&f.Cases, "cases", 0, "`N` bugs and N controls (default: 50, or all of --mutants)")
+	flags.IntVar(&f.Repeat, "repeat", 1, "ask about each case `N` times, to see how often answers flip")
+	flags.StringVar(&f.mutants, "mutants", "", "take the bugs from this JSON Lines `FILE`")
+	flags.BoolVar(&f.NoTests, "no-tests", false, "do not run the tests on bugs and controls")
+	flags.BoolVar(&f.noCache, "no-cache", false, "resume no stopped grade, and take no verdict from an earlier run")
+	flags.StringVar(&f.Replay, "replay", "", "use the cases of the grade with this `ID`, or latest")
+	flags.StringVar(&f.Export, "export", "", "write the cases, without their labels, into this `DIR`")
+	flags.Float64Var(&f.minDetection, "min-detection", 0, "exit with 3 if a reviewer flags less than this `SHARE` of the bugs")
+	flags.Float64Var(&f.maxFalsePositives, "max-false-positives", 0, "exit with 3 if a reviewer flags more than this `SHARE` of the controls")
+	flags.IntVar(&f.minCases, "min-cases", defaultMinCases, "a gate fails on fewer than `N` bugs or controls")
+	flags.StringVar(&f.show, "show", "", "only show the stored grade with this `ID`, or latest")
+	flags.BoolVar(&f.trend, "trend", false, "only list the stored grades")
+}
+
+func isShare(x float64) bool { return x >= 0 && x <= 1 }
+
+func (f *gradeFlags) check(cmd *cobra.Command) (gate grade.Gate, err error) {
+	given := cmd.Flags().Changed
+	replays := given("replay") || slices.ContainsFunc(f.Choices, func(c engine.Choice) bool { return c.Answers != "" })
+	switch {
+	case given("kind") && f.Kind != grade.Commit && f.Kind != grade.Edit:
+		return gate, engine.Usagef("--kind is %q; it must be commit or edit", f.Kind)
+	case given("cases") && f.Cases < 1 || f.Repeat < 1 || f.minCases < 0:
+		return gate, engine.Usagef("--cases and --repeat must be 1 or more, and --min-cases 0 or more")
+	case !isShare(f.minDetection) || !isShare(f.maxFalsePositives):
+		return gate, engine.Usagef("--min-detection and --max-false-positives run from 0 to 1")
+	case replays && slices.ContainsFunc([]string{"kind", "cases", "mutants", "operator"}, given):
+		return gate, engine.Usagef("--replay and --answers use stored cases, so --kind, --cases, --mutants and --operator have no part")
+	}
+	if gate.MinCases = f.minCases; given("min-detection") {
+		gate.MinDetection = &f.minDetection
+	}
+	if given("max-false-positives") {
+		gate.MaxFalsePositives = &f.maxFalsePositives
+	}
+	return gate, f.output.check(cmd, gradeFormats)
+}
+
+func (a *app) storedGrades(cmd *cobra.Command, f gradeFlags, gate grade.Gate) error {
+	p, err := a.loadStored(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if f.show != "" {
+		result, err := engine.StoredGrade(p.Store(), f.show)
+		if err != nil {
+			return err
+		}
+		return a.showGrade(p.Store(), result, f, gate, nil)
+	}
+	rows, err := p.Store().Grades()
+	if err != nil {
+		return err
+	}
+	a.set("grades", append([]store.GradeRow{}, rows...))
+	return a.print(func(page *report.Page) { page.GradeTrend(rows) })
+}
+
+// showGrade shows a result, and then returns the failure that came with it or else the gate's.
+func (a *app) showGrade(s store.Store, result grade.Result, f gradeFlags, gate grade.Gate, failure error) error {
+	history, err := s.Grades()
+	if err = errors.Join(err, a.setAll(result)); err != nil {
+		return errors.Join(failure, err)
+	}
+	g := report.Grade{Result: result, History: history}
+	err = a.deliver(f.output, map[string]func() ([]byte, error){formatMarkdown: g.Markdown}, func(page *report.Page) {
+		page.Grade(g, f.show != "", a.self())
+		if f.Export != "" {
+			page.Linef("The cases are in %s. Score what comes back: %s grade --answers NAME=FILE", f.Export, a.self())
+		}
+	})
+	if err = errors.Join(failure, err); err != nil {
+		return err
+	} else if !result.Complete && (gate.MinDetection != nil || gate.MaxFalsePositives != nil) {
+		return errors.New("the grade did not finish, so no gate can pass on it")
+	} else if err := gate.Check(result); err != nil {
+		return gateError{err}
+	}
+	return nil
+}
