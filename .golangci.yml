@@ -19,7 +19,7 @@ linters:
             - {pkg: cerebrum/internal/operator, desc: only the engine calls operators}
             - {pkg: cerebrum/internal/runner, desc: only the engine calls runners}
         store:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/engine/**", "!**/internal/report/**"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/engine/**", "!**/internal/report/**", "!**/internal/gate/**"]
           deny:
             - {pkg: cerebrum/internal/store, desc: only jobs and reports use the store}
         leaves:

@@ -2,10 +2,13 @@
 
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build test test-live lint tools
+.PHONY: build dist test test-live lint tools
 
 build:
 	go build -o bin/cerebrum ./cmd/cerebrum
+
+dist:
+	sh tools/dist.sh $(VERSION)
 
 # The tools download while the packages compile.
 test:

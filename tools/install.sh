@@ -41,6 +41,7 @@ conda_tools() {
 # rustc's profiles with the LLVM tools of the same version.
 forge_tools() {
   llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
+  once actionlint "$tools" conda_tools actionlint --no-deps actionlint
   once gradle "$tools 9.3.1" conda_tools gradle --no-deps gradle=9.3.1
   once llvm-cov "$tools 0.8.5 $llvm" conda_tools llvm-cov cargo-llvm-cov=0.8.5 "llvm-tools=$llvm"
 }
@@ -56,7 +57,7 @@ debian_tools() {
 
 mkdir -p "$tools"
 debian_tools gcovr ruby ruby-rspec ruby-minitest ruby-simplecov rake bundler php-cli php-xml php-mbstring php-pcov phpunit composer \
-  lua5.4 rubocop shellcheck &
+  chromium lua5.4 rubocop shellcheck &
 debian=$!
 forge_tools &
 forge=$!

@@ -29,5 +29,8 @@ done
 "$tools/python/bin/ruff" check --no-cache "$helpers" tools examples/reviewer/review.py
 # mypy refuses a top-level module that has the name of one of the interpreter's own.
 "$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" --explicit-package-bases "$helpers" tools/live examples/reviewer/review.py
+LINT_MODULES="$tools/node/lint" "$tools/node/lint/node_modules/.bin/eslint" --config tools/eslint.config.mjs internal/report/web cmd/cerebrum/browser tools
+"$tools/node/lint/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 internal/report/web/*.js
+optional "$tools/actionlint/bin/actionlint"
 optional rubocop --lint --cache false "$helpers"
-optional shellcheck tools/*.sh tools/live/*.sh .ci/run
+optional shellcheck tools/*.sh tools/live/*.sh action/*.sh .ci/run

@@ -27,6 +27,9 @@ func TestKill(t *testing.T) { runScripts(t, "kill") }
 // TestGrade runs the transcripts of `grade`.
 func TestGrade(t *testing.T) { runScripts(t, "grade") }
 
+// TestReports runs the transcripts of the report formats, the gate and the Action.
+func TestReports(t *testing.T) { runScripts(t, "reports") }
+
 // TestLive runs the transcripts that need a real model, which `make test-live` serves.
 func TestLive(t *testing.T) {
 	if os.Getenv("LIVE_URL") == "" {

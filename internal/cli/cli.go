@@ -78,7 +78,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	if err != nil {
 		message := report.Plain(a.progress.secrets.Redact(err.Error()))
-		_, _ = fmt.Fprintln(stderr, "cerebrum: "+message)
+		_, _ = fmt.Fprintln(stderr, "cerebrum: "+report.Inert(message))
 		a.set("error", message)
 	}
 	if a.json && a.document != nil {
@@ -117,13 +117,19 @@ Exit codes: 0 finished, 1 could not do the job, 2 bad usage, 3 a check failed, 1
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
 	_ = root.RegisterFlagCompletionFunc("module", a.completeModules)
 	root.AddCommand(
-		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.killCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
+		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.acceptCommand(), a.killCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
 		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.cleanCommand(),
 	)
 	return root
 }
 
+// release is set by the linker, in a release's build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -38,13 +38,57 @@ func (f *jobFlags) addRunner(cmd *cobra.Command) {
 // terminalMaxTime keeps a first run on a large project from taking the day.
 const terminalMaxTime = 15 * time.Minute
 
-func (f *jobFlags) addRun(cmd *cobra.Command) {
+// runFlags are those of `run`.
+type runFlags struct {
+	jobFlags
+	output
+	failUnder     float64
+	maxSurvivors  int
+	failUncovered bool
+	onMissingKey  string
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
 	f.addSweep(cmd)
 	f.addRunner(cmd)
+	f.output.add(cmd, formats)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.maxTime, "max-time", 0, "stop after this `TIME`, such as 10m, and score the sample (default: 15m on a terminal with no cap)")
 	flags.IntVar(&f.audit, "audit", 0, "judge `N` random verdicts again with the test command, and exit with 1 if one differs")
 	flags.BoolVar(&f.noCache, "no-cache", false, "take no verdict and no baseline from an earlier run")
+	flags.Float64Var(&f.failUnder, "fail-under", 0, "exit with 3 if the score is under this `SCORE`, from 0 to 1")
+	flags.IntVar(&f.maxSurvivors, "max-survivors", 0, "exit with 3 if more than `N` mutants survive that are not accepted")
+	flags.BoolVar(&f.failUncovered, "fail-uncovered", false, "exit with 3 if no test runs a line; with --diff, a changed line")
+	flags.StringVar(&f.onMissingKey, "on-missing-key", "", "`fail|builtin`: whether the rules stand in for a model that has no key")
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	switch {
+	case !isShare(f.failUnder):
+		return engine.Usagef("--fail-under is %g; it runs from 0 to 1, such as 0.8", f.failUnder)
+	case f.maxSurvivors < 0:
+		return engine.Usagef("--max-survivors is %d; it must be 0 or more", f.maxSurvivors)
+	case !slices.Contains([]string{"", "fail", "builtin"}, f.onMissingKey):
+		return engine.Usagef("--on-missing-key is %q; it must be fail or builtin", f.onMissingKey)
+	}
+	return f.output.check(cmd, formats)
+}
+
+// override puts the flags that were given in the place of the config's settings.
+func (f *runFlags) override(cmd *cobra.Command, c *config.Config) {
+	given := cmd.Flags().Changed
+	if given("fail-under") {
+		c.Gate.FailUnder = &f.failUnder
+	}
+	if given("max-survivors") {
+		c.Gate.MaxSurvivors = &f.maxSurvivors
+	}
+	if given("fail-uncovered") {
+		c.Gate.FailUncovered = f.failUncovered
+	}
+	if f.onMissingKey != "" {
+		c.Mutation.RulesWithoutKey = f.onMissingKey == "builtin"
+	}
 }
 
 func (f *jobFlags) addOperator(cmd *cobra.Command) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,7 @@ import (
 
 const defaultMinCases = 20
 
-var gradeFormats = []string{formatText, formatJSON, formatMarkdown}
+var gradeFormats = []string{formatText, formatJSON, formatMarkdown, formatHTML}
 
 type gradeFlags struct {
 	jobFlags
@@ -60,7 +61,7 @@ with the diff on its standard input, and prints {"has_bug": true}, findings, SAR
 			if result == nil {
 				return err
 			}
-			return a.showGrade(p.Store(), *result, f, gate, err)
+			return a.showGrade(cmd.Context(), p.Store(), *result, f, gate, err)
 		},
 	}
 	f.add(cmd)
@@ -137,7 +138,7 @@ func (a *app) storedGrades(cmd *cobra.Command, f gradeFlags, gate grade.Gate) er
 		if err != nil {
 			return err
 		}
-		return a.showGrade(p.Store(), result, f, gate, nil)
+		return a.showGrade(cmd.Context(), p.Store(), result, f, gate, nil)
 	}
 	rows, err := p.Store().Grades()
 	if err != nil {
@@ -148,13 +149,13 @@ func (a *app) storedGrades(cmd *cobra.Command, f gradeFlags, gate grade.Gate) er
 }
 
 // showGrade shows a result, and then returns the failure that came with it or else the gate's.
-func (a *app) showGrade(s store.Store, result grade.Result, f gradeFlags, gate grade.Gate, failure error) error {
+func (a *app) showGrade(ctx context.Context, s store.Store, result grade.Result, f gradeFlags, gate grade.Gate, failure error) error {
 	history, err := s.Grades()
 	if err = errors.Join(err, a.setAll(result)); err != nil {
 		return errors.Join(failure, err)
 	}
 	g := report.Grade{Result: result, History: history}
-	err = a.deliver(f.output, map[string]func() ([]byte, error){formatMarkdown: g.Markdown}, func(page *report.Page) {
+	err = a.deliver(ctx, s, f.output, map[string]func() ([]byte, error){formatMarkdown: g.Markdown, formatHTML: g.HTML}, func(page *report.Page) {
 		page.Grade(g, f.show != "", a.self())
 		if f.Export != "" {
 			page.Linef("The cases are in %s. Score what comes back: %s grade --answers NAME=FILE", f.Export, a.self())

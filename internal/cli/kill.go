@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cerebrum/internal/accept"
 	"cerebrum/internal/engine"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/report"
@@ -68,6 +69,10 @@ func (a *app) toKill(p *engine.Project, ids []string, limit int) ([]engine.Wante
 	if err != nil && len(ids) == 0 {
 		return nil, err
 	}
+	accepted, err := accept.Load(p.Root)
+	if err != nil {
+		return nil, err
+	}
 	var all []engine.Wanted
 	for _, run := range runs {
 		records, err := p.Store().Records(run.ID)
@@ -75,7 +80,7 @@ func (a *app) toKill(p *engine.Project, ids []string, limit int) ([]engine.Wante
 			return nil, fmt.Errorf("the mutants of run %s cannot be read: %w", run.ID, err)
 		}
 		for _, r := range mutant.Survivors(records) {
-			all = append(all, engine.Wanted{Record: r, RunID: run.ID, Asked: len(ids) == 0})
+			all = append(all, engine.Wanted{Record: r, RunID: run.ID, Asked: len(ids) == 0 && accepted[r.ID].ID == ""})
 		}
 	}
 	for _, id := range ids {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"cerebrum/internal/engine"
 	"cerebrum/internal/report"
+	"cerebrum/internal/store"
 )
 
 // The forms of a report.
@@ -18,19 +20,34 @@ const (
 	formatJSON     = "json"
 	formatMarkdown = "markdown"
 	formatHTML     = "html"
+	formatSARIF    = "sarif"
+	formatStryker  = "stryker"
+	formatGitHub   = "github"
 )
 
 // output is the flags that say in which form a report goes where.
-type output struct{ format, file string }
+type output struct {
+	format, file string
+	open         bool
+}
 
 func (o *output) add(cmd *cobra.Command, formats []string) {
 	cmd.Flags().StringVar(&o.format, "format", formatText, "`"+strings.Join(formats, "|")+"`")
 	cmd.Flags().StringVarP(&o.file, "output", "o", "", "write to this `FILE`")
+	cmd.Flags().BoolVar(&o.open, "open", false, "write the HTML report, and show it in your browser")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (o *output) check(cmd *cobra.Command, formats []string) error {
-	if !slices.Contains(formats, o.format) {
+	if o.open && !cmd.Flags().Changed("format") {
+		o.format = formatHTML
+	}
+	asJSON, _ := cmd.Flags().GetBool("json")
+	if o.open && o.format != formatHTML {
+		return engine.Usagef("--open is for --format html")
+	} else if asJSON && o.file == "" && !o.open && o.format != formatText && o.format != formatJSON {
+		return engine.Usagef("with --json, --format %s needs -o FILE", o.format)
+	} else if !slices.Contains(formats, o.format) {
 		return engine.Usagef("--format is %q; it must be one of %s", o.format, strings.Join(formats, ", "))
 	} else if cmd.Flags().Changed("output") {
 		return checkOutput(o.file)
@@ -53,11 +70,12 @@ func (a *app) setAll(value any) error {
 }
 
 // deliver writes a report as text, as the JSON document, or in one of the other forms.
-func (a *app) deliver(o output, forms map[string]func() ([]byte, error), fill func(*report.Page)) (err error) {
+func (a *app) deliver(ctx context.Context, s store.Store, o output, forms map[string]func() ([]byte, error), fill func(*report.Page)) (err error) {
+	if o.open && o.file == "" {
+		o.file = s.ReportPath()
+	}
 	var b bytes.Buffer
 	switch form := forms[o.format]; {
-	case form != nil && o.file == "" && a.json:
-		return engine.Usagef("with --json, --format %s needs -o FILE", o.format)
 	case form != nil:
 		data, err := form()
 		if err != nil {
@@ -79,6 +97,12 @@ func (a *app) deliver(o output, forms map[string]func() ([]byte, error), fill fu
 		_, err = b.WriteTo(a.stdout)
 		return err
 	}
-	a.document = map[string]any{"file": o.file}
-	return save(o.file, b.Bytes())
+	if forms[o.format] == nil {
+		a.document = nil
+	}
+	a.set("file", o.file)
+	if err = save(o.file, b.Bytes()); err == nil && o.open {
+		a.openPage(ctx, o.file)
+	}
+	return err
 }

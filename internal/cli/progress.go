@@ -104,7 +104,7 @@ func (p *progress) judged(e engine.Judged) {
 // line prints text above the live line.
 func (p *progress) line(text string) {
 	p.erase()
-	_, _ = fmt.Fprintln(p.out, report.Plain(p.secrets.Redact(text)))
+	_, _ = fmt.Fprintln(p.out, report.Inert(report.Plain(p.secrets.Redact(text))))
 }
 
 func (p *progress) erase() {

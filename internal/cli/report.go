@@ -16,13 +16,11 @@ import (
 
 const defaultTrend = 20
 
-var formats = []string{"text", "json"}
-
 type reportFlags struct {
 	output
-	runID, model     string
-	survivors, hunks bool
-	trend            int
+	runID, model           string
+	survivors, hunks, last bool
+	trend                  int
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -32,6 +30,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Show a stored run, its survivors or the trend",
 		Example: `  cerebrum report
   cerebrum report --survivors
+  cerebrum report --open
   cerebrum report --trend 10
   cerebrum report --run-id 20261225T101500Z-a1b2c3 --format json -o run.json`,
 		// A flag whose value is optional takes it only after "=", so `--trend 10` leaves an argument.
@@ -56,6 +55,7 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.runID, "run-id", "", "the run with this `ID` (default: each module's latest)")
+	flags.BoolVar(&f.last, "last", false, "exactly the runs and the gate of the last run command, even if it stored none")
 	flags.BoolVar(&f.survivors, "survivors", false, "every survivor, with a suggested test if a model is named")
 	flags.StringVar(&f.model, "model", "", "the `ID` of the model that suggests tests (default: mutation.model)")
 	flags.BoolVar(&f.hunks, "hunk-positions", false, "the diffs whose start line fitted no one place")
@@ -70,7 +70,11 @@ func (a *app) report(cmd *cobra.Command, f reportFlags) error {
 	if err != nil {
 		return err
 	}
-	chosen, err := a.chosen(p, f.runID)
+	last, err := p.Store().LastCommand()
+	if err != nil {
+		return err
+	}
+	chosen, err := a.chosen(p, f, last)
 	if err != nil {
 		return err
 	}
@@ -91,17 +95,18 @@ func (a *app) report(cmd *cobra.Command, f reportFlags) error {
 	if a.json {
 		detailed = listed
 	}
-	runs, err := report.Load(p.Store(), detailed)
+	rs, err := a.results(p, detailed, last)
 	if err != nil {
 		return err
 	}
-	if a.set("runs", runs); f.hunks {
-		a.set("hunk_positions", misplaced(p, runs...))
+	if f.hunks {
+		a.set("hunk_positions", misplaced(p, rs.Runs...))
 	}
-	return a.deliver(f.output, nil, func(page *report.Page) { a.reportPage(page, p, f, runs, listed) })
+	return a.deliver(cmd.Context(), p.Store(), f.output, forms(rs), func(page *report.Page) { reportPage(page, p, f, rs, listed) })
 }
 
-func (a *app) reportPage(page *report.Page, p *engine.Project, f reportFlags, runs []report.Run, trend []store.Run) {
+func reportPage(page *report.Page, p *engine.Project, f reportFlags, rs report.Results, trend []store.Run) {
+	runs := rs.Runs
 	var sections []func()
 	if f.survivors {
 		sections = append(sections, func() { eachRun(page, runs, page.Survivors) })
@@ -113,7 +118,7 @@ func (a *app) reportPage(page *report.Page, p *engine.Project, f reportFlags, ru
 		sections = append(sections, func() { eachRun(page, byModule(trend), page.Trend) })
 	}
 	if sections == nil {
-		a.summaries(page, runs)
+		page.Results(rs)
 	}
 	eachRun(page, sections, func(add func()) { add() })
 }
@@ -140,12 +145,23 @@ func (a *app) loadStored(ctx context.Context) (*engine.Project, error) {
 	return p, err
 }
 
-func (a *app) chosen(p *engine.Project, runID string) ([]store.Run, error) {
-	if runID == "" {
+func (a *app) chosen(p *engine.Project, f reportFlags, last *store.Command) (runs []store.Run, err error) {
+	ids := []string{f.runID}
+	switch {
+	case f.last && f.runID != "":
+		return nil, engine.Usagef("--last and --run-id do not go together")
+	case f.last && last != nil:
+		ids = last.RunIDs
+	case f.runID == "":
 		return a.latest(p, 1)
 	}
-	run, err := p.Store().Run(runID)
-	return []store.Run{run}, err
+	for _, id := range ids {
+		run, err := p.Store().Run(id)
+		if runs = append(runs, run); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
 }
 
 // latest returns up to n runs of each module, oldest first. Modules that the config no longer

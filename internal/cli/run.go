@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var f jobFlags
+	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
 		Short: "Plant bugs, test each, and store the run",
@@ -24,37 +24,46 @@ func (a *app) runCommand() *cobra.Command {
 the tests miss. It works on a copy, and writes only .cerebrum/ in your checkout.`,
 		Example: `  cerebrum run
   cerebrum run src/billing --max-mutants 100
-  cerebrum run --diff origin/main
+  cerebrum run --diff origin/main --max-survivors 0
   cerebrum run --model claude-sonnet-5-5`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			p, opts, err := a.job(cmd, &f, paths)
+			if err := f.check(cmd); err != nil {
+				return err
+			}
+			a.json = a.json || f.format == formatJSON
+			p, opts, err := a.job(cmd, &f.jobFlags, paths)
 			if err != nil {
 				return err
 			}
-			stored, runErr := engine.Run(cmd.Context(), p, opts)
-			if runErr != nil && stored == nil {
-				return runErr
-			}
-			runs, err := report.Load(p.Store(), stored)
-			if err != nil {
-				return errors.Join(runErr, err)
-			}
-			a.set("runs", runs)
-			return errors.Join(runErr, a.print(func(page *report.Page) {
-				if len(runs) == 0 {
-					page.Linef("Nothing to mutate, so no run was stored.")
-				}
-				a.summaries(page, runs)
-			}))
+			f.override(cmd, p.Config)
+			sweep, err := engine.Run(cmd.Context(), p, opts)
+			return a.swept(cmd.Context(), p, f.output, sweep, err)
 		},
 	}
-	f.addRun(cmd)
+	f.add(cmd)
 	return cmd
 }
 
-func (a *app) summaries(page *report.Page, runs []report.Run) {
-	eachRun(page, runs, page.Summary)
-	page.Next(runs, a.self())
+// swept shows a sweep, and then returns the failure that came with it or else the gate's.
+func (a *app) swept(ctx context.Context, p *engine.Project, o output, sweep *engine.Sweep, failure error) error {
+	if sweep == nil || failure != nil && sweep.Runs == nil {
+		return failure
+	}
+	rs, err := a.results(p, sweep.Runs, &sweep.Command)
+	summary := func(page *report.Page) { page.Results(rs) }
+	if err == nil && (o.open || o.file != "" && forms(rs)[o.format] != nil) {
+		err = a.print(summary)
+	}
+	if err == nil {
+		err = a.deliver(ctx, p.Store(), o, forms(rs), summary)
+	}
+	switch err = errors.Join(failure, err); {
+	case err != nil || sweep.Gate == nil || sweep.Gate.Result == store.GatePassed:
+		return err
+	case sweep.Gate.Result == store.GateUnsure:
+		return errors.New("the gate cannot say: " + sweep.Gate.Message)
+	}
+	return gateError{errors.New("the gate failed: " + sweep.Gate.Message)}
 }
 
 func eachRun[T any](page *report.Page, runs []T, add func(T)) {
@@ -125,104 +134,3 @@ func (a *app) mutateCommand() *cobra.Command {
 }
 
 func (a *app) repeat(r mutant.Record) string { return a.self() + " recheck " + shellWord(r.ID) }
-
-func (a *app) recheckCommand() *cobra.Command {
-	var f jobFlags
-	cmd := &cobra.Command{
-		Use:   "recheck [ID...]",
-		Short: "Test the last run's survivors again, on the files on disk",
-		Long: `Recheck tests the last run's survivors, or the mutants named, against your tests as they
-are now. It asks no model and stores nothing. It exits with 3 if one survives.`,
-		Example: `  cerebrum recheck
-  cerebrum recheck 3fa9c1d07b52`,
-		ValidArgsFunction: a.completeSurvivors,
-		RunE: func(cmd *cobra.Command, ids []string) error {
-			p, opts, err := a.job(cmd, &f, nil)
-			if err != nil {
-				return err
-			}
-			if opts.Mutants, err = a.toRecheck(p, ids); err != nil {
-				return err
-			}
-			records := []mutant.Record{}
-			if len(opts.Mutants) > 0 {
-				if records, err = engine.Recheck(cmd.Context(), p, opts); err != nil {
-					return err
-				}
-			}
-			return a.rechecked(records, len(ids) == 0)
-		},
-	}
-	f.addJobs(cmd)
-	f.addRunner(cmd)
-	return cmd
-}
-
-func (a *app) toRecheck(p *engine.Project, ids []string) ([]mutant.Proposal, error) {
-	if len(ids) == 0 {
-		return a.latestSurvivors(p)
-	}
-	var proposals []mutant.Proposal
-	taken := map[string]bool{}
-	for _, id := range ids {
-		found, err := p.Store().Find(id)
-		if err != nil {
-			return nil, err
-		}
-		if !taken[found.ID] {
-			taken[found.ID], proposals = true, append(proposals, found.Proposal)
-		}
-	}
-	return proposals, nil
-}
-
-func (a *app) latestSurvivors(p *engine.Project) ([]mutant.Proposal, error) {
-	runs, err := a.latest(p, 1)
-	if err != nil {
-		return nil, err
-	}
-	var proposals []mutant.Proposal
-	for _, run := range runs {
-		records, err := p.Store().Records(run.ID)
-		if err != nil {
-			return nil, fmt.Errorf("the mutants of run %s cannot be read: %w", run.ID, err)
-		}
-		for _, r := range mutant.Survivors(records) {
-			proposals = append(proposals, r.Proposal)
-		}
-	}
-	return proposals, nil
-}
-
-// rechecked shows the verdicts. survivors says that all the mutants were valid when last tested.
-func (a *app) rechecked(records []mutant.Record, survivors bool) error {
-	tally := mutant.NewScore(records, nil).Tally
-	stale := 0
-	for _, r := range records {
-		if r.Status == mutant.BuildError && (survivors || r.Reason == mutant.ErrChanged.Error()) {
-			stale++
-		}
-	}
-	a.set("mutants", append([]mutant.Record{}, records...))
-	err := a.print(func(page *report.Page) {
-		for _, r := range records {
-			page.Verdict(r)
-		}
-		if len(records) == 0 {
-			page.Linef("The last run has no survivor to recheck.")
-		} else {
-			page.Linef("%s", report.Counts(tally))
-		}
-	})
-	switch {
-	case err != nil:
-		return err
-	case tally.Survived > 0:
-		return gateError{fmt.Errorf("%s left", report.Count(tally.Survived, "survivor"))}
-	case stale > 0:
-		return fmt.Errorf("%s could not be tested, since the code has changed; `%s run` finds what survives now", report.Count(stale, "mutant"), a.self())
-	case tally.Error+tally.Flaky > 0:
-		return fmt.Errorf("%s got no verdict that can be trusted", report.Count(tally.Error+tally.Flaky, "mutant"))
-	}
-	return nil
-}

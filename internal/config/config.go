@@ -28,6 +28,7 @@ type Config struct {
 	Modules   []Module
 	Targeting Targeting
 	Mutation  Mutation
+	Gate      Gate
 	Reviewers []Reviewer
 	AfterRun  string
 	// Warnings name what was accepted but is probably a mistake, each with
@@ -80,6 +81,8 @@ type Targeting struct {
 	Strategy string
 	// MaxMutants is nil when unset. Zero means no cap.
 	MaxMutants *int
+	// MaxEarlier bounds the earlier survivors that are tested again. It is nil when unset.
+	MaxEarlier *int
 }
 
 // Mutation says where mutants come from.

@@ -86,7 +86,7 @@ func TestFindAndLoad(t *testing.T) {
 			},
 			{Name: "web", Root: ".", Test: "npm test\n", CoverageFormat: "lcov", Source: []string{"src"}, Exclude: []string{"**/*_test.go"}},
 		},
-		Targeting: Targeting{"coverage", new(1000)},
+		Targeting: Targeting{Strategy: "coverage", MaxMutants: new(1000)},
 		Mutation:  Mutation{Operators: []string{"llm"}, Access: Access{Model: "m"}, BudgetUSD: 5, MutantsPerTarget: 1, Prices: map[string]Price{"m": {2, 10.5}}},
 	}
 	if !reflect.DeepEqual(got, want) {

@@ -54,6 +54,7 @@ func keys() []key {
 
 		{"targeting", "strategy", func(r *reader, f field) { r.cfg.Targeting.Strategy = r.choice(f, strategies()...) }},
 		{"targeting", "max_mutants_per_run", func(r *reader, f field) { r.cfg.Targeting.MaxMutants = new(r.integer(f, 0)) }},
+		{"targeting", "max_earlier_survivors", func(r *reader, f field) { r.cfg.Targeting.MaxEarlier = new(r.integer(f, 0)) }},
 
 		{"mutation", "operator", func(r *reader, f field) { r.cfg.Mutation.Operators = r.operators(f) }},
 		{"mutation", "budget_usd", func(r *reader, f field) { r.cfg.Mutation.BudgetUSD = r.budget(f) }},
@@ -64,7 +65,7 @@ func keys() []key {
 
 		{"prices", "input", func(r *reader, f field) { r.price.Input = r.number(f, 0, maxDollars) }},
 		{"prices", "output", func(r *reader, f field) { r.price.Output = r.number(f, 0, maxDollars) }},
-	}, accessKeys("mutation", func(r *reader) *Access { return &r.cfg.Mutation.Access }), reviewerKeys())
+	}, accessKeys("mutation", func(r *reader) *Access { return &r.cfg.Mutation.Access }), reviewerKeys(), gateKeys())
 }
 
 // These stand in for .inf, which would overflow a duration and has no JSON.

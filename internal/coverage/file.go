@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -40,6 +41,20 @@ type File struct {
 	layers  []*layer
 	covered int
 	total   int
+}
+
+// Letters has one for each line of the file's text: c if a test runs its first code, u if none does,
+// and else a dot.
+func (f *File) Letters(text []byte) string {
+	var letters []byte
+	for line := range bytes.Lines(text) {
+		state := Unknown
+		if len(bytes.TrimSpace(line)) > 0 {
+			state = f.At(len(letters)+1, 1+len(line)-len(bytes.TrimLeft(line, " \t")))
+		}
+		letters = append(letters, ".cu"[state])
+	}
+	return string(letters)
 }
 
 // At reports the state of a position; line and byte column count from 1.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"cerebrum/internal/accept"
 	"cerebrum/internal/coverage"
 	"cerebrum/internal/proc"
 )
@@ -33,7 +34,7 @@ func (m *module) openCache(ctx context.Context) error {
 		return err
 	}
 	env := proc.Environ(m.secrets...)
-	state := []any{program(), m.snapshot.Fingerprint(), m.config, m.Runtime.TimeoutMultiplier, m.Runtime.TimeoutFloor, m.Runtime.MemoryLimit,
+	state := []any{program(), m.fingerprint(), m.config, m.Runtime.TimeoutMultiplier, m.Runtime.TimeoutFloor, m.Runtime.MemoryLimit,
 		m.Baseline, m.Targeting.Strategy == strategyAll, m.runnerChoice(), m.setup.Toolchain(ctx, env)}
 	// A variable that the module's commands name counts, whatever it is.
 	named, _ := json.Marshal(m.config)
@@ -53,6 +54,9 @@ func (m *module) openCache(ctx context.Context) error {
 	}
 	return err
 }
+
+// fingerprint leaves out the accepted survivors, so that accepting one costs no verdict.
+func (s *session) fingerprint() string { return s.snapshot.Fingerprint(s.inRepo(accept.FileName)) }
 
 // program identifies this build of Cerebrum. The start of a Go binary holds the hash of its inputs.
 func program() string {
@@ -78,7 +82,7 @@ func (m *module) narrowed() bool { return len(m.files) < len(m.all) || m.changes
 
 // resume takes up the seed of the same job if that was stopped, since its verdicts are cached.
 func (s *session) resume() error {
-	job, _ := json.Marshal([]any{s.snapshot.Fingerprint(), s.opts.Module, s.opts.Paths, s.operators, s.opts.Model, s.opts.MaxMutants, s.opts.Diff})
+	job, _ := json.Marshal([]any{s.fingerprint(), s.opts.Module, s.opts.Paths, s.operators, s.opts.Model, s.opts.MaxMutants, s.opts.Diff})
 	if seed, found := s.Store().UnfinishedSeed(string(job)); found && s.opts.Seed == nil && s.opts.Mutants == nil && !s.opts.NoCache && seed != s.seed {
 		s.seed = seed
 		s.emit(Note{"resuming the last run, which did not finish"})

@@ -29,6 +29,8 @@ type execution struct {
 	// journal is nil for a job that stores nothing.
 	journal *store.Journal
 	skipped map[string]int
+	// earlier is nil for a job that does not follow earlier survivors.
+	earlier *followUp
 	// capped is set if a cap left mutants out, and outOfTime if the time limit did.
 	capped, outOfTime bool
 	audited           *store.Audit
@@ -119,6 +121,14 @@ func (e *execution) project(ctx context.Context, from supply) error {
 func (e *execution) waves(ctx context.Context, from supply) error {
 	defer e.setPace()
 	admission := e.newGate(e.skipped)
+	var last iter.Seq2[candidate, error]
+	if e.earlier != nil && len(e.earlier.open) > 0 {
+		last, admission.sameAs = e.earlier.candidates(), e.earlier.ids
+	}
+	// Earlier survivors come last, and if nothing will come between, in the same batch.
+	if last != nil && from.refill == nil {
+		from.candidates, last = then(from.candidates, last), nil
+	}
 	for candidates := from.candidates; candidates != nil; {
 		g, gctx := errgroup.WithContext(ctx)
 		tickets := make(chan ticket)
@@ -127,7 +137,9 @@ func (e *execution) waves(ctx context.Context, from supply) error {
 		if err := g.Wait(); err != nil {
 			return err
 		}
-		candidates = from.next(e.outcomes())
+		if candidates = from.next(e.outcomes()); candidates == nil {
+			candidates, last = last, nil
+		}
 	}
 	return nil
 }
@@ -141,7 +153,7 @@ func (e *execution) outcomes() (all []judged) {
 }
 
 // feed records the mutants whose verdict is known, and sends the others on.
-func (e *execution) feed(ctx context.Context, g *gate, candidates iter.Seq2[candidate, error], tickets chan<- ticket) error {
+func (e *execution) feed(ctx context.Context, g *validityGate, candidates iter.Seq2[candidate, error], tickets chan<- ticket) error {
 	defer close(tickets)
 	return g.admitAll(candidates, func(t ticket) error {
 		if t.verdict == nil && e.cache != nil {
@@ -238,6 +250,9 @@ func (e *execution) judge(ctx context.Context, t ticket) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if t.earlier != "" {
+		e.earlier.announce.Do(func() { e.emit(Step{"testing earlier runs' survivors again"}) })
+	}
 	v, err := e.runner.Judge(ctx, e.job(t))
 	if err == nil {
 		v, err = e.vouch(ctx, e.inRepo(t.File), v, t.uncovered)
@@ -282,6 +297,10 @@ func (e *execution) record(t ticket, v mutant.Verdict) error {
 		if err := e.cache.Put(t.File, t.Edit, t.ID, v); err != nil {
 			return err
 		}
+	}
+	if t.earlier != "" {
+		e.earlier.retested[r.ID] = r
+		return nil
 	}
 	if e.lastOutput = v.Output; e.journal != nil {
 		if err := e.journal.Add(r, v.Output); err != nil {

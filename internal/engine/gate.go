@@ -19,24 +19,26 @@ func noCoverage() *mutant.Verdict {
 	return &mutant.Verdict{Status: mutant.NoCoverage, Reason: "no test runs this line"}
 }
 
-// gate decides what can be decided without running anything. Nothing after it knows where a
+// validityGate decides what can be decided without running anything. Nothing after it knows where a
 // mutant came from. It is not safe for concurrent use.
-type gate struct {
+type validityGate struct {
 	*module
 	// seen maps what a mutant makes of its file to the mutant's id.
 	seen    map[[sha256.Size]byte]string
 	skipped map[string]int
+	// sameAs gives the id under which each earlier survivor gets its record.
+	sameAs map[string]string
 	// position is the last one given out, and refused counts the invalid mutants of a file of them.
 	position, refused int
 }
 
-func (m *module) newGate(skipped map[string]int) *gate {
-	return &gate{module: m, seen: map[[sha256.Size]byte]string{}, skipped: skipped}
+func (m *module) newGate(skipped map[string]int) *validityGate {
+	return &validityGate{module: m, seen: map[[sha256.Size]byte]string{}, skipped: skipped}
 }
 
-// admit gives a candidate its id, its stored form and, if it is invalid, its verdict. duplicate
-// is set if an earlier mutant makes the same file.
-func (g *gate) admit(c *candidate) (p mutant.Proposal, duplicate bool, err error) {
+// admit gives a candidate its id, its stored form and, if it is invalid, its verdict. repeats
+// is the id of an earlier mutant that makes the same file, or "".
+func (g *validityGate) admit(c *candidate) (p mutant.Proposal, repeats string, err error) {
 	if !c.placed {
 		p = c.Propose(nil)
 		if c.stored != nil {
@@ -44,21 +46,21 @@ func (g *gate) admit(c *candidate) (p mutant.Proposal, duplicate bool, err error
 		}
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %q %q %q", p.File, p.Line, p.Original, p.Replacement, p.Diff))
 		p.ID = cmp.Or(c.ID, fmt.Sprintf("%x", sum[:6]))
-		return p, false, nil
+		return p, "", nil
 	}
 	f, err := g.sources.get(g.inRepo(c.File))
 	if err != nil {
-		return p, false, err
+		return p, "", err
 	}
 	c.ID = cmp.Or(c.ID, c.Edit.ID(c.File, f.Src))
 	if p = c.Propose(f.Src); c.verdict != nil {
-		return p, false, nil
+		return p, "", nil
 	}
 	mutated := c.Apply(f.Src)
 	key := sha256.Sum256(append([]byte(c.File+"\x00"), mutated...))
 	if first, again := g.seen[key]; again {
 		c.verdict = rejected("it repeats mutant " + first)
-		return p, true, nil
+		return p, first, nil
 	}
 	g.seen[key] = c.ID
 	if same, err := f.Compare(mutated); err != nil {
@@ -66,7 +68,7 @@ func (g *gate) admit(c *candidate) (p mutant.Proposal, duplicate bool, err error
 	} else if same {
 		c.verdict = &mutant.Verdict{Status: mutant.Equivalent, Reason: "it changes only comments or spacing"}
 	}
-	return p, false, nil
+	return p, "", nil
 }
 
 // ticket is a mutant that has been through the gate.
@@ -101,16 +103,20 @@ const refusalsShown = 5
 
 // admitAll passes candidates through the gate. An operator's duplicates are counted in skipped and
 // dropped; a given one keeps its place, since every line of a mutants file gets a record.
-func (g *gate) admitAll(candidates iter.Seq2[candidate, error], yield func(ticket) error) error {
+func (g *validityGate) admitAll(candidates iter.Seq2[candidate, error], yield func(ticket) error) error {
 	for c, err := range candidates {
 		if err != nil {
 			return err
 		}
-		proposal, duplicate, err := g.admit(&c)
+		proposal, first, err := g.admit(&c)
 		if err != nil {
 			return err
 		}
-		if duplicate && c.stored == nil {
+		if c.earlier != "" {
+			if g.sameAs[c.earlier] = cmp.Or(first, proposal.ID); first != "" {
+				continue
+			}
+		} else if first != "" && c.stored == nil {
 			if g.skipped[llm.Duplicate]++; c.replaces == 0 {
 				g.emit(Skipped{1})
 			}
@@ -119,7 +125,7 @@ func (g *gate) admitAll(candidates iter.Seq2[candidate, error], yield func(ticke
 		if c.replaces == 0 {
 			g.position++
 		}
-		if c.stored != nil && c.verdict != nil && c.verdict.Status == mutant.BuildError {
+		if c.stored != nil && c.earlier == "" && c.verdict != nil && c.verdict.Status == mutant.BuildError {
 			if g.refused++; g.refused <= refusalsShown {
 				g.warn(fmt.Sprintf("the mutant for %s:%d is invalid: %s", c.File, c.Line, c.verdict.Reason))
 			}
@@ -133,7 +139,7 @@ func (g *gate) admitAll(candidates iter.Seq2[candidate, error], yield func(ticke
 
 // sift passes a whole supply through the gate and runs no test, so only the gate's own rejections
 // are made up for, and those of check. That is nil, or gets each wave's mutants that passed.
-func (g *gate) sift(ctx context.Context, from supply, check func([]*judged) error) (all []judged, err error) {
+func (g *validityGate) sift(ctx context.Context, from supply, check func([]*judged) error) (all []judged, err error) {
 	for candidates := from.candidates; candidates != nil && err == nil; candidates = from.next(all) {
 		checked := len(all)
 		err = g.admitAll(candidates, func(t ticket) error {

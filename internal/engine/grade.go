@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"cerebrum/internal/accept"
 	"cerebrum/internal/grade"
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
@@ -123,6 +124,7 @@ func (g *grading) settle() error {
 			g.root = "."
 		}
 	}
+	g.hidden = []string{g.inRepo(accept.FileName)}
 	if name, inside := g.locate(g.MutantsFile); inside && g.MutantsFile != "" {
 		g.hidden = append(g.hidden, name)
 	}

@@ -149,6 +149,12 @@ func survey(ctx context.Context, root string) (git.Repo, preset.Dir, error) {
 	return repo, preset.Dir{Repo: repo.Root, Path: filepath.ToSlash(rel), All: files, Ignored: ignored}, err
 }
 
+// Prefix is the project's path in its repository.
+func (p *Project) Prefix() string { return p.dir.Path }
+
+// OnDisk reads a file by its path from the project's root, or gives nil.
+func (p *Project) OnDisk(file string) []byte { return p.read(p.inRepo(file)) }
+
 // configFile is the config's absolute path, whether there is one or not.
 func (p *Project) configFile() string {
 	return filepath.Join(p.Root, filepath.Base(cmp.Or(p.Path, config.FileName)))

@@ -32,6 +32,8 @@ type candidate struct {
 	replaces int
 	// watched is set if its supply wants to know what becomes of it.
 	watched bool
+	// earlier is the stored id of an earlier run's survivor, which has no part in this run's records.
+	earlier string
 }
 
 // supply is a stream of candidates in their order.

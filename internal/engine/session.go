@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"cerebrum/internal/git"
 	"cerebrum/internal/model"
@@ -30,6 +31,7 @@ const (
 type session struct {
 	*Project
 	opts      Options
+	began     time.Time
 	modules   []*module
 	operators []mutant.Origin
 	seed      int64
@@ -54,7 +56,7 @@ type session struct {
 
 // open starts a session. proposes says whether the job will draw mutants from the operators.
 func open(ctx context.Context, p *Project, opts Options, proposes bool) (s *session, err error) {
-	s = &session{Project: p, opts: opts, purse: model.NewPurse(p.Mutation.BudgetUSD), mirrors: map[string]*workspace.Mirror{}}
+	s = &session{Project: p, opts: opts, began: time.Now(), purse: model.NewPurse(p.Mutation.BudgetUSD), mirrors: map[string]*workspace.Mirror{}}
 	if proposes && opts.Mutants == nil {
 		if err := s.chooseOperators(); err != nil {
 			return nil, err

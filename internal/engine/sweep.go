@@ -6,62 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
-	"cerebrum/internal/proc"
 	"cerebrum/internal/runner/command"
 	"cerebrum/internal/store"
 )
-
-// Run sweeps each module in turn, and stores a run for each that has something to mutate. It
-// returns those runs, also with an error.
-func Run(ctx context.Context, p *Project, opts Options) (runs []store.Run, err error) {
-	began := time.Now()
-	s, err := open(ctx, p, opts, true)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, s.close()) }()
-	s.caches = true
-	if err := s.resume(); err != nil {
-		return nil, err
-	}
-	given, limit := s.assign(opts.Mutants), s.timeLimit()
-	var ids []string
-	err = s.each(ctx, func(m *module) error {
-		timed, cancel := ctx, func() {}
-		if limit > 0 {
-			// Each module gets an equal share of the time that is left.
-			timed, cancel = context.WithTimeout(ctx, (limit-time.Since(began))/time.Duration(len(s.modules)-slices.Index(s.modules, m)))
-		}
-		defer cancel()
-		run, err := m.sweep(ctx, timed, given[m])
-		if run == nil {
-			return err
-		}
-		if runs, ids = append(runs, *run), append(ids, run.ID); ctx.Err() == nil {
-			s.afterRun(ctx, run.ID)
-		}
-		return err
-	})
-	if ctx.Err() == nil && !slices.ContainsFunc(runs, func(r store.Run) bool { return !r.Complete }) {
-		err = errors.Join(err, s.Store().SetUnfinished("", 0))
-	}
-	return runs, errors.Join(err, s.Store().PruneLogs(ids))
-}
-
-// timeLimit is 0 for none.
-func (s *session) timeLimit() time.Duration {
-	if s.opts.MaxTime > 0 || s.opts.DefaultMaxTime == 0 || s.opts.Mutants != nil || (&picker{module: s.modules[0]}).limit() > 0 {
-		return s.opts.MaxTime
-	}
-	s.emit(Note{fmt.Sprintf("With no cap, this run stops after %.0f minutes and scores its sample; --max-time changes that, and 0 lifts it.", s.opts.DefaultMaxTime.Minutes())})
-	return s.opts.DefaultMaxTime
-}
 
 // begin readies a module for a job that takes its mutants from the operators, or from given if
 // the session has a mutants file. It returns nil, before any install, if there are none.
@@ -138,18 +90,22 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 	if m.opts.Mutants != nil {
 		run.Plan = planID(given)
 	}
+	earlier, err := p.followUp(run)
+	if err != nil {
+		return nil, err
+	}
 	journal, err := m.Store().Begin(run)
 	if err != nil {
 		return nil, err
 	}
-	e := &execution{module: m, journal: journal, skipped: p.skipped}
+	e := &execution{module: m, journal: journal, skipped: p.skipped, earlier: earlier}
 	records, err := e.run(ctx, timed, *from)
 	if err == nil && !e.outOfTime {
 		m.rateSurvivors(ctx, records)
 	}
 	if err == nil && e.outOfTime && len(mutant.Prefix(records)) == 0 {
 		return nil, errors.Join(errNoTime, journal.Discard())
-	} else if err == nil && len(records) == 0 && len(p.skipped) > 0 {
+	} else if err == nil && len(records) == 0 && len(p.skipped) > 0 && !m.Gate.On() {
 		err = fmt.Errorf("the model gave no usable mutant (%s)", store.Causes(p.skipped))
 	}
 	switch {
@@ -176,7 +132,9 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 		}
 	}
 	run.Score = mutant.NewScore(scored, eligible)
-	if storeErr := journal.Finish(run, records, mutant.Survivors(scored), m.fileRows(scored)); storeErr != nil {
+	sources, storeErr := m.sourcesOf(run, records)
+	storeErr = errors.Join(storeErr, journal.SaveSources(sources), journal.SaveEarlier(earlier.fates(records)))
+	if storeErr = errors.Join(storeErr, journal.Finish(run, records, mutant.Survivors(scored), m.fileRows(scored))); storeErr != nil {
 		return nil, errors.Join(err, storeErr)
 	}
 	if a := run.Audit; a != nil && len(a.Disagreed) > 0 {
@@ -193,11 +151,13 @@ func (m *module) describe(run *store.Run, p *picker) (err error) {
 	switch {
 	case m.changes != nil:
 		run.Strategy = strategyChanged
-		run.Uncovered, err = p.uncoveredLines()
 	case m.coverage == nil:
 		run.Strategy = strategyAll
 	case run.Strategy != strategyAll && !p.weighted:
 		run.Strategy = strategyCoverage
+	}
+	if m.changes != nil || m.Gate.FailUncovered {
+		run.Uncovered, err = p.uncoveredLines()
 	}
 	if m.operators != nil {
 		names := make([]string, len(m.operators))
@@ -246,52 +206,5 @@ func (s *session) account(run *store.Run, before model.Usage) {
 	run.Model = &store.Usage{
 		Name: s.client.Name(), Calls: now.Calls - before.Calls, CachedCalls: now.CachedCalls - before.CachedCalls,
 		InputTokens: now.InputTokens - before.InputTokens, OutputTokens: now.OutputTokens - before.OutputTokens,
-	}
-}
-
-// fileRows has a row for each source file that was measured or mutated.
-func (m *module) fileRows(records []mutant.Record) []store.FileRow {
-	byFile := map[string][]mutant.Record{}
-	for _, r := range records {
-		if r.Status.Scored() {
-			byFile[r.File] = append(byFile[r.File], r)
-		}
-	}
-	rows := []store.FileRow{}
-	for _, name := range m.all {
-		row := store.FileRow{File: m.inProject(name)}
-		if m.coverage != nil {
-			row.CoveredLines, row.InstrumentedLines = m.coverage.Files[name].Counts()
-			row.Coverage = mutant.Ratio(float64(row.CoveredLines), float64(row.InstrumentedLines))
-		}
-		tested := byFile[row.File]
-		survivors := mutant.Survivors(tested)
-		row.MutantsTested, row.MutantCount, row.SurvivorCount = len(tested), len(tested), len(survivors)
-		if len(survivors) > 0 {
-			row.MaxSeverity = &survivors[0].Severity
-		}
-		if row.InstrumentedLines > 0 || len(tested) > 0 {
-			rows = append(rows, row)
-		}
-	}
-	return rows
-}
-
-// afterRun runs the user's hook. It is theirs, so it gets their whole environment.
-func (s *session) afterRun(ctx context.Context, runID string) {
-	if s.AfterRun == "" {
-		return
-	}
-	s.emit(Step{"after_run: " + s.AfterRun})
-	env := proc.Environ().With(map[string]string{"CEREBRUM_RUN_ID": runID, "PWD": s.Root})
-	res, err := proc.Run(ctx, proc.Cmd{Shell: s.AfterRun, Dir: s.Root, Env: env.List()})
-	if output := strings.TrimSpace(res.Output); output != "" {
-		s.emit(Note{s.secrets.Redact(output)})
-	}
-	if err == nil && !res.OK() {
-		err = fmt.Errorf("exit %d", res.ExitCode)
-	}
-	if err != nil {
-		s.warn(fmt.Sprintf("after_run failed (%v); the run is stored all the same", err))
 	}
 }

@@ -51,9 +51,10 @@ func Parse(output []byte, dir string) (a Answer, err error) {
 	if len(output) == 0 {
 		return a, errors.New("it printed nothing")
 	}
-	if _, fenced, found := bytes.Cut(output, []byte("```json")); found && output[0] != '{' {
+	bare := output[0] == '{'
+	if _, fenced, found := bytes.Cut(output, []byte("```json")); found && !bare {
 		output, _, _ = bytes.Cut(fenced, []byte("```"))
-	} else if at := bytes.Index(output, []byte("\n{")); at >= 0 && output[0] != '{' && output[0] != '[' {
+	} else if at := bytes.Index(output, []byte("\n{")); at >= 0 && !bare && output[0] != '[' {
 		output = output[at:] // A tool's banner came first.
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
@@ -62,7 +63,7 @@ func Parse(output []byte, dir string) (a Answer, err error) {
 		if decoder.Decode(&raw) != nil || json.Unmarshal(raw, &fields) != nil {
 			if a.Findings != nil {
 				break // A summary may follow the findings.
-			} else if output[0] == '{' {
+			} else if bare {
 				return a, errors.New("its JSON is broken or cut short")
 			}
 			return a, errProse

@@ -233,7 +233,12 @@ func (b *Builder) control(f *syntax.File, m mutant.Mutant) *mutant.Mutant {
 			candidates = append(candidates, c)
 		}
 	}
-	if c, found := b.best(candidates, func(mutant.Mutant) bool { return true }); found {
+	// Bugs are small, so a large control would be known by its size.
+	const smallLines = 4
+	size := func(c mutant.Mutant) int { return strings.Count(c.Original, "\n") }
+	slices.SortStableFunc(candidates, func(x, y mutant.Mutant) int { return size(x) - size(y) })
+	large := len(candidates) > 0 && size(candidates[0]) >= smallLines
+	if c, found := b.best(candidates, func(c mutant.Mutant) bool { return large || size(c) < smallLines }); found {
 		return &c
 	}
 	return nil

@@ -72,7 +72,7 @@ func TestParse(t *testing.T) {
 		fmt.Sprintf(sarif, ``):                "did not run",
 		fmt.Sprintf(sarif, `, "results": [], "invocations": [{"executionSuccessful": false}]`): "did not run",
 		`{"has_bug": "maybe"}`: "wrong type", `{"has_bug": null}`: "is not has_bug", `{"has_bug": fal`: "cut short",
-		"": "printed nothing", "Looks fine.": "is not has_bug", "{}": "is not has_bug", "[]": "is not has_bug", "}": "is not has_bug",
+		"": "printed nothing", "Looks fine.": "is not has_bug", "Wrong:\n{\n  x++;\n}": "is not has_bug", "{}": "is not has_bug", "[]": "is not has_bug", "}": "is not has_bug",
 	} {
 		a, err := Parse([]byte(output), "/r")
 		if got := fmt.Sprint(a.Findings); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {

@@ -166,6 +166,11 @@ func (j *Job) Try(ctx context.Context, s Survivor) (r Result, settled bool, err 
 			failing, trial = middle, t
 		}
 	}
+	for n := j.Repeats(); failing == 0 && n > 0; n-- {
+		if again, err := j.onMutant(ctx, s, nil); err != nil || again.Passed {
+			return r, false, err
+		}
+	}
 	if failing == 0 && trial.BuildFailed {
 		return Result{Proof: mutant.Proof{Outcome: mutant.Stale, Reason: "it no longer builds"}}, true, nil
 	} else if failing == 0 {

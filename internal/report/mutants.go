@@ -86,12 +86,25 @@ func (p *Page) Survivors(r Run) {
 	p.Linef("%s", Count(len(r.Survivors), "survivor"))
 	for _, s := range r.Survivors {
 		p.Linef("")
-		p.Linef("%s %s  %s  survived %s in a row", p.place(s.Record), cmp.Or(s.Rule, string(s.Type)), s.ID, Count(s.Streak, "run"))
+		p.Linef("%s %s  %s  survived %s in a row", p.place(s.Record), operator(s.Record), s.ID, Count(s.Streak, "run"))
 		if s.Rationale != "" {
 			p.Linef("  - %s", s.Rationale)
 		}
+		if s.Accepted != "" {
+			p.Linef("  Accepted: %s", s.Accepted)
+		}
 		p.diff("  ", s.Diff)
 		p.suggestion("  ", s.SuggestedTest, s.Proof)
+	}
+	for _, fate := range []string{store.Persisting, store.Fixed} {
+		earlier := r.beside(fate)
+		if len(earlier) > 0 {
+			p.Linef("\n%s", p.paint(bold, fmt.Sprintf("From earlier runs, outside the score: %d %s", len(earlier), fate)))
+		}
+		for _, e := range earlier {
+			p.Linef("%s %s  %s  %s after %s", p.place(e.Record), operator(e.Record), e.ID, fate, Count(e.Streak, "run"))
+			p.shortDiff(e.Diff)
+		}
 	}
 }
 

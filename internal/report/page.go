@@ -56,8 +56,13 @@ func (p *Page) format(format string, args ...any) string {
 
 // Linef adds a line.
 func (p *Page) Linef(format string, args ...any) {
-	p.b.WriteString(strings.TrimRight(p.format(format, args...), " ") + "\n")
+	p.b.WriteString(Inert(strings.TrimRight(p.format(format, args...), " ")) + "\n")
 }
+
+var ciCommand = regexp.MustCompile(`(?m)^(\s*:)(:)|(#)(#(?:vso)?\[)`)
+
+// Inert puts a space into what a CI system would take for a command to itself.
+func Inert(text string) string { return ciCommand.ReplaceAllString(text, "$1$3 $2$4") }
 
 // shortf adds a line that is cut to the page's width.
 func (p *Page) shortf(format string, args ...any) {

@@ -1,4 +1,5 @@
-// Package report turns stored runs into text and JSON. It reads only the store.
+// Package report turns stored runs and grades into text, JSON, Markdown, HTML and the formats of other
+// tools. It reads only the store.
 package report
 
 import (
@@ -7,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"cerebrum/internal/accept"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
 )
@@ -16,9 +18,13 @@ type Run struct {
 	store.Run
 	// Survivors are worst first.
 	Survivors []Survivor `json:"survivors"`
-	// Previous is the latest earlier run that measured the same thing.
-	Previous *store.Run      `json:"-"`
-	Records  []mutant.Record `json:"-"`
+	// Earlier says what became of the survivors that were open when it began.
+	Earlier []store.Earlier `json:"earlier_survivors"`
+	// Change is from the latest earlier run that measured the same thing, or nil.
+	Change  *Change         `json:"change"`
+	Records []mutant.Record `json:"-"`
+	// Alike holds the earlier runs that measured the same thing, newest first.
+	Alike []store.Run `json:"-"`
 }
 
 // Survivor is a survivor's record, and the number of runs in a row that it has survived.
@@ -28,23 +34,33 @@ type Survivor struct {
 	// Proof is nil unless `kill` has worked on it. TestProved says whether SuggestedTest is proved.
 	Proof      *mutant.Proof `json:"proof,omitempty"`
 	TestProved bool          `json:"test_proved"`
+	// Accepted is the reason for which it was.
+	Accepted string `json:"accepted,omitempty"`
+}
+
+func (s Survivor) equivalent() bool {
+	return s.Proof != nil && s.Proof.Outcome == mutant.ProbablyEquivalent
+}
+
+// rank puts the accepted survivors after the others, and those that are probably equivalent last.
+func (s Survivor) rank() int {
+	if s.equivalent() {
+		return 2
+	} else if s.Accepted != "" {
+		return 1
+	}
+	return 0
 }
 
 // Load reads the details of runs.
-func Load(s store.Store, runs []store.Run) ([]Run, error) {
+func Load(s store.Store, runs []store.Run, accepted accept.List) ([]Run, error) {
 	history, err := s.Runs()
 	if err != nil {
 		return nil, err
 	}
 	loaded := make([]Run, len(runs))
 	for i, run := range runs {
-		var earlier []store.Run
-		for _, r := range slices.Backward(history) {
-			if r.Module == run.Module && r.ID != run.ID && r.StartedAt <= run.StartedAt {
-				earlier = append(earlier, r)
-			}
-		}
-		if loaded[i], err = load(s, run, earlier); err != nil {
+		if loaded[i], err = load(s, run, store.Before(history, run), accepted); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +68,7 @@ func Load(s store.Store, runs []store.Run) ([]Run, error) {
 }
 
 // load takes the module's earlier runs newest first.
-func load(s store.Store, run store.Run, earlier []store.Run) (r Run, err error) {
+func load(s store.Store, run store.Run, earlier []store.Run, accepted accept.List) (r Run, err error) {
 	r = Run{Run: run, Survivors: []Survivor{}}
 	if r.Records, err = s.Records(run.ID); errors.Is(err, fs.ErrNotExist) {
 		r.Records, err = s.Survivors(run.ID)
@@ -60,23 +76,28 @@ func load(s store.Store, run store.Run, earlier []store.Run) (r Run, err error) 
 	if err != nil {
 		return r, err
 	}
-	for _, record := range mutant.Survivors(r.Records) {
-		r.Survivors = append(r.Survivors, Survivor{Record: record, Streak: 1})
-	}
-	if err := addProofs(s, r, earlier); err != nil {
+	survivors := mutant.Survivors(r.Records)
+	streaks, err := s.Streaks(run, survivors, earlier)
+	if err != nil {
 		return r, err
 	}
-	if i := slices.IndexFunc(earlier, func(e store.Run) bool { return run.Comparable(e) && e.EstimatedScore != nil }); i >= 0 {
-		r.Previous = &earlier[i]
+	for i, record := range survivors {
+		r.Survivors = append(r.Survivors, Survivor{Record: record, Streak: streaks[i], Accepted: accepted[record.ID].Reason})
 	}
-	return r, countStreaks(s, r.Survivors, earlier)
+	r.Alike = slices.DeleteFunc(slices.Clone(earlier), func(e store.Run) bool { return !run.Comparable(e) || e.EstimatedScore == nil })
+	if len(r.Alike) > 0 && run.EstimatedScore != nil {
+		r.Change = new(changeFrom(r.Alike[0], run))
+	}
+	handed, err := s.Earlier(run.ID)
+	r.Earlier = append([]store.Earlier{}, handed...)
+	return r, errors.Join(err, addProofs(s, r, earlier))
 }
 
 // opinionRuns is through how many runs a model's opinion of a survivor is carried.
 const opinionRuns = 20
 
-// addProofs puts the survivors that are probably equivalent last. A proof holds only for the run
-// that it was made for, since the code may have changed.
+// addProofs also sorts the survivors. A proof holds only for the run that it was made for, since the
+// code may have changed.
 func addProofs(s store.Store, r Run, earlier []store.Run) error {
 	for n, run := range append([]store.Run{r.Run}, earlier[:min(len(earlier), opinionRuns)]...) {
 		proofs, err := s.Proofs(run.ID)
@@ -90,50 +111,71 @@ func addProofs(s store.Store, r Run, earlier []store.Run) error {
 			}
 		}
 	}
-	last := func(v Survivor) int {
-		if v.Proof != nil && v.Proof.Outcome == mutant.ProbablyEquivalent {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(r.Survivors, func(a, b Survivor) int { return last(a) - last(b) })
+	slices.SortStableFunc(r.Survivors, func(a, b Survivor) int { return a.rank() - b.rank() })
 	return nil
 }
 
-// countStreaks goes back through the runs until no survivor is left in them. A run of only a part
-// of the module ends no streak. cerebrum-engine stored no ids, so its survivors match by place.
-func countStreaks(s store.Store, survivors []Survivor, earlier []store.Run) error {
-	type place struct {
-		file string
-		line int
-		kind mutant.Type
+// beside lists the earlier survivors of one fate that are not among the run's own survivors.
+func (r Run) beside(fate string) []store.Earlier {
+	own := map[string]bool{}
+	for _, s := range r.Survivors {
+		own[s.ID] = true
 	}
-	open := make([]*Survivor, len(survivors))
-	for i := range survivors {
-		open[i] = &survivors[i]
+	return slices.DeleteFunc(slices.Clone(r.Earlier), func(e store.Earlier) bool { return e.Fate != fate || own[e.ID] })
+}
+
+// Results is what one report is about.
+type Results struct {
+	Project string
+	Runs    []Run
+	// Command is nil unless the runs are those of the last `run`.
+	Command *store.Command
+	Store   store.Store
+	// Self is the start of a command for the project, and Prefix the project's path in its repository.
+	Self, Prefix string
+	Version      string
+	// OnDisk reads a file of the project as it is now, or gives nil.
+	OnDisk func(file string) []byte
+}
+
+// perFile is how many of a file's survivors a reader is shown unasked.
+const perFile = 5
+
+// digest takes the open survivors worst first, one for each line and a handful for each file: a line's
+// others mostly show the same gap, and a long list is not read.
+func digest(runs ...Run) (taken []Survivor, open int) {
+	var all []Survivor
+	for _, r := range runs {
+		all = append(all, r.Survivors...)
 	}
-	for _, run := range earlier {
-		if len(open) == 0 {
-			break
+	all = slices.DeleteFunc(all, func(s Survivor) bool { return s.Accepted != "" })
+	slices.SortStableFunc(all, func(a, b Survivor) int { return cmp.Or(a.rank()-b.rank(), b.Severity.Weight()-a.Severity.Weight()) })
+	lines, files := map[store.Line]bool{}, map[string]int{}
+	for _, s := range all {
+		if line := (store.Line{File: s.File, Line: s.Line}); !lines[line] && files[s.File] < perFile {
+			taken, lines[line], files[s.File] = append(taken, s), true, files[s.File]+1
 		}
-		rows, err := s.Survivors(run.ID)
-		if err != nil {
-			return err
-		}
-		ids, places := map[string]bool{}, map[place]bool{}
-		for _, row := range rows {
-			if ids[row.ID] = row.ID != ""; row.ID == "" {
-				places[place{row.File, row.Line, row.Type}] = true
-			}
-		}
-		partial := !run.Complete || run.Strategy == "changed" || run.Paths != nil
-		open = slices.DeleteFunc(open, func(v *Survivor) bool {
-			if ids[v.ID] || places[place{v.File, v.Line, v.Type}] {
-				v.Streak++
-				return false
-			}
-			return !partial
-		})
 	}
-	return nil
+	return taken, len(all)
+}
+
+// sources gives a run's files as they were tested. For a run that has none stored, a file on disk
+// stands in if all its mutants still fit it.
+func (rs Results) sources(r Run) (map[string]store.Source, error) {
+	sources, err := rs.Store.Sources(r.ID)
+	if err != nil || len(sources) > 0 {
+		return sources, err
+	}
+	changed := map[string]bool{}
+	for _, record := range r.Records {
+		if _, read := sources[record.File]; !read && !changed[record.File] {
+			sources[record.File] = store.Source{Text: rs.OnDisk(record.File)}
+		}
+		text := sources[record.File].Text
+		if _, err := record.Place(text); text == nil || err != nil && record.Status.Scored() {
+			changed[record.File] = true
+			delete(sources, record.File)
+		}
+	}
+	return sources, nil
 }

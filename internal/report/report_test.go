@@ -77,7 +77,7 @@ func TestStreaks(t *testing.T) {
 			}
 			runs = append(runs, p.run)
 		}
-		loaded, err := Load(s, runs[len(c.earlier):][:1])
+		loaded, err := Load(s, runs[len(c.earlier):][:1], nil)
 		if err != nil {
 			t.Fatal(err)
 		}

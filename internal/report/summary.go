@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -11,11 +10,15 @@ import (
 	"cerebrum/internal/store"
 )
 
-// worstShown is how many survivors a summary shows, so that it fits 24 lines.
-const worstShown = 3
+// A summary shows worstShown survivors, so that it fits 24 lines. That of a diff or a gate shows
+// up to toActOn.
+const (
+	worstShown = 3
+	toActOn    = 20
+)
 
-// Summary adds a run's score and its worst survivors.
-func (p *Page) Summary(r Run) {
+// summary adds a run's score and its worst survivors.
+func (p *Page) summary(r Run, actOn bool) {
 	p.heading(r.Run)
 	p.score(r)
 	if cached := len(r.Records) - len(slices.DeleteFunc(slices.Clone(r.Records), func(r mutant.Record) bool { return r.Cached })); cached > 0 {
@@ -27,24 +30,39 @@ func (p *Page) Summary(r Run) {
 		p.Linef("Line coverage %s, severity-weighted score %s", percent(r.Coverage), percent(r.WeightedScore))
 	}
 	if len(r.Uncovered) > 0 {
-		p.shortf("%s that no test runs: %s", p.paint(yellow, Count(len(r.Uncovered), "changed line")), lineList(r.Uncovered))
+		what := "line"
+		if r.Strategy == "changed" {
+			what = "changed line"
+		}
+		p.shortf("%s that no test runs: %s", p.paint(yellow, Count(len(r.Uncovered), what)), lineList(r.Uncovered))
 	}
 	if r.Audit != nil {
 		p.Linef("Audit: the command runner agrees with %d of %d verdicts", r.Audit.Checked-len(r.Audit.Disagreed), r.Audit.Checked)
 	}
 	p.Spending(r.Run)
-	if len(r.Survivors) == 0 {
-		return
+	if turnover := r.turnover(); turnover != "" {
+		p.Linef("Survivors: %s", turnover)
 	}
-	worst := spread(r.Survivors, worstShown)
-	p.Linef("")
-	if len(worst) < len(r.Survivors) {
-		p.Linef("%s", p.paint(bold, fmt.Sprintf("Worst %d of %d survivors", len(worst), len(r.Survivors))))
+	worst, open := digest(r)
+	if open < len(r.Survivors) {
+		p.Linef("%s accepted", Count(len(r.Survivors)-open, "survivor"))
+	}
+	if worst = worst[:min(len(worst), toActOn)]; open == 0 {
+		return
+	} else if !actOn {
+		worst = worst[:min(len(worst), worstShown)]
+	}
+	if p.Linef(""); len(worst) < open {
+		p.Linef("%s", p.paint(bold, fmt.Sprintf("Worst %d of %d survivors", len(worst), open)))
 	} else {
 		p.Linef("%s", p.paint(bold, Count(len(worst), "survivor")))
 	}
 	for _, s := range worst {
-		p.shortf("%s  %s", p.place(s.Record), p.paint(faint, s.Rationale))
+		if actOn {
+			p.shortf("%s %s  %s", p.place(s.Record), s.ID, p.paint(faint, s.Rationale))
+		} else {
+			p.shortf("%s  %s", p.place(s.Record), p.paint(faint, s.Rationale))
+		}
 		p.shortDiff(s.Diff)
 	}
 }
@@ -66,8 +84,8 @@ func (p *Page) score(r Run) {
 		return
 	}
 	change := ""
-	if r.Previous != nil {
-		change = ", " + changeFrom(*r.Previous.EstimatedScore, *r.EstimatedScore)
+	if r.Change != nil {
+		change = ", " + r.Change.String()
 	}
 	if r.Interval != nil {
 		p.Linef("%s (%d of %d caught), a sample", p.paint(bold, "Score "+percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived)
@@ -79,14 +97,6 @@ func (p *Page) score(r Run) {
 		return
 	}
 	p.Linef("%s (%d of %d caught)%s", p.paint(bold, "Score "+percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived, change)
-}
-
-func changeFrom(before, now float64) string {
-	points := (now - before) * 100
-	if math.Abs(points) < 0.05 {
-		return "unchanged since the last run"
-	}
-	return fmt.Sprintf("%+.1f points since the last run", points)
 }
 
 // Counts spells out the statuses that occur.
@@ -146,25 +156,13 @@ func lineList(lines []store.Line) string {
 	return strings.Join(parts, ", ")
 }
 
-// spread takes the worst survivors, one for each line: a line's others mostly show the same gap.
-func spread(survivors []Survivor, n int) []Survivor {
-	var taken []Survivor
-	for _, s := range survivors {
-		sameLine := func(t Survivor) bool { return t.File == s.File && t.Line == s.Line }
-		if len(taken) < n && (len(survivors) <= n || !slices.ContainsFunc(taken, sameLine)) {
-			taken = append(taken, s)
-		}
-	}
-	return taken
-}
-
-// Next adds what to type after a run. cerebrum is the start of a command for this project.
-func (p *Page) Next(runs []Run, cerebrum string) {
+// next adds what to type after a run. cerebrum is the start of a command for this project.
+func (p *Page) next(runs []Run, cerebrum string) {
 	var steps [][2]string
-	if i := slices.IndexFunc(runs, func(r Run) bool { return len(r.Survivors) > 0 }); i >= 0 {
+	if i := slices.IndexFunc(runs, func(r Run) bool { return len(r.Survivors) > 0 && r.Survivors[0].Accepted == "" }); i >= 0 {
 		steps = [][2]string{
 			{"show " + runs[i].Survivors[0].ID, "one survivor in full"},
-			{"report --survivors", "all of them"},
+			{"report --survivors", "all of them; --open shows them in their source"},
 			{"recheck", "after you add a test"},
 		}
 		if runs[i].Model != nil {

@@ -31,13 +31,23 @@ func (p *Page) Trend(runs []store.Run) {
 	if sampled {
 		note += "; ~ is an estimate from a sample"
 	}
-	p.Linef("%s", p.paint(faint, note))
+	if slices.ContainsFunc(runs, func(r store.Run) bool { return kind(r) != kind(runs[0]) }) {
+		note += "\nonly runs with the same words in the last column can be compared, and diffs never"
+	}
+	for line := range strings.SplitSeq(note, "\n") {
+		p.Linef("%s", p.paint(faint, line))
+	}
 }
 
 // kind says what sets a run apart from others, whose scores it cannot be compared with.
 func kind(r store.Run) string {
 	words := []string{r.Operator}
-	if r.Strategy == "changed" {
+	if r.Model != nil && strings.Contains(r.Operator, "llm") {
+		words = append(words, r.Model.Name)
+	}
+	if r.Strategy == "llm-risk" {
+		words = append(words, "by risk")
+	} else if r.Strategy == "changed" {
 		words = append(words, "diff")
 	}
 	if words = append(words, r.Paths...); !r.Complete {

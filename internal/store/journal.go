@@ -131,12 +131,12 @@ func (j *Journal) Finish(r Run, records, survivors []mutant.Record, files []File
 	return j.store.addRun(r, survivors)
 }
 
-// PruneLogs removes the tests' output from all but the latest runs. It spares the named ones.
+// PruneLogs removes the tests' output and the sources from all but the latest runs. It spares the named ones.
 func (s Store) PruneLogs(spare []string) error {
 	ids, err := s.runIDs()
 	for _, id := range ids[:max(0, len(ids)-runsWithLogs)] {
 		if !slices.Contains(spare, id) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.runDir(id), "logs")))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.runDir(id), "logs")), os.RemoveAll(filepath.Join(s.runDir(id), sourcesName)))
 		}
 	}
 	return err

@@ -43,7 +43,8 @@ type Run struct {
 	SkippedFiles map[string]int `json:"skipped_files,omitempty"`
 	// Audit is nil unless one was asked for.
 	Audit *Audit `json:"audit,omitempty"`
-	// Uncovered lists the changed lines that no test runs. Only a run of a diff has it.
+	// Uncovered lists the changed lines that no test runs. Only a run of a diff has it, or one
+	// whose gate asks, which lists every such line.
 	Uncovered []Line `json:"uncovered,omitzero"`
 }
 
@@ -96,7 +97,15 @@ func NewRun(module string) Run {
 // only by chance or because the project changed.
 func (r Run) Comparable(other Run) bool {
 	return r.Complete && other.Complete && r.Module == other.Module && r.Strategy == other.Strategy &&
-		r.Strategy != "changed" && r.Operator == other.Operator && r.Plan == other.Plan && slices.Equal(r.Paths, other.Paths)
+		r.Strategy != "changed" && r.Operator == other.Operator && r.writer() == other.writer() && r.Plan == other.Plan && slices.Equal(r.Paths, other.Paths)
+}
+
+// writer is the model that wrote the run's mutants, where that is known.
+func (r Run) writer() string {
+	if r.Model == nil || !strings.Contains(r.Operator, string(mutant.FromModel)) {
+		return ""
+	}
+	return r.Model.Name
 }
 
 // FileRow is one row of coverage.json.

@@ -5,11 +5,14 @@
 //	runs/<id>/coverage.json    a row for each source file
 //	runs/<id>/run.json         the run's summary; written first, so that a killed run can be read
 //	runs/<id>/logs/            the tests' output, for recent runs
+//	runs/<id>/sources.json.gz  the mutated files as they were, for recent runs
+//	runs/<id>/earlier.json     what became of earlier runs' survivors
+//	last.json                  the runs and the gate of the last `run`
 //	runs/<id>/proofs.json      what `kill` found for its survivors
 //	kill.patch, kill.json      the last proved tests, and what `kill --write` needs
 //	mutants.jsonl, logs/       the results of `mutate`
 //	grades/<id>/               a grade's cases, answers and result
-//	blobs/                     the files that stored cases and reports show, by hash
+//	blobs/                     the files that stored cases show, by hash
 //	cache/                     what `clean` may remove
 //
 // Reading takes no lock and changes nothing. Writing needs Lock.
@@ -45,6 +48,9 @@ func (s Store) Exists() bool {
 
 // CacheDir is where answers that can be had again are kept.
 func (s Store) CacheDir() string { return filepath.Join(s.dir, "cache") }
+
+// ReportPath is where a page goes that is only to be opened.
+func (s Store) ReportPath() string { return filepath.Join(s.dir, "report.html") }
 
 // Lock makes this process the project's one writer, until unlock or its end. holder describes it
 // to a command that is refused.

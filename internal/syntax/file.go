@@ -25,6 +25,7 @@ type File struct {
 	readAs     string
 	lines      []int  // where each line starts
 	ignored    []Span // sorted and disjoint
+	ignores    []Ignore
 	reasonless []int
 }
 

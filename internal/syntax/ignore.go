@@ -23,6 +23,24 @@ func (f *File) Ignored(s Span) bool {
 // nothing.
 func (f *File) IgnoresWithoutReason() []int { return slices.Clone(f.reasonless) }
 
+// Ignore is an ignore comment with a reason.
+type Ignore struct {
+	Line   int
+	Reason string
+	// Idle is set if it exempts no code that could be mutated.
+	Idle  bool
+	scope Span
+}
+
+// Ignores lists the file's in order.
+func (f *File) Ignores() []Ignore {
+	ignores, targets := slices.Clone(f.ignores), f.targets(func(Span) bool { return false })
+	for i, ignore := range ignores {
+		ignores[i].Idle = !slices.ContainsFunc(targets, func(t Target) bool { return t.Span.Start < ignore.scope.End && ignore.scope.Start < t.Span.End })
+	}
+	return ignores
+}
+
 func (f *File) readIgnores() {
 	spans := f.markedSpans()
 	if find := languageIdioms[f.Language].exempt; find != nil {
@@ -50,14 +68,17 @@ func (f *File) markedSpans() (spans []Span) {
 			continue
 		}
 		reason, _, _ := bytes.Cut(text[m[3]:], []byte("\n"))
+		line, _ := f.Position(c.Start + m[2])
 		switch {
 		case !bytes.ContainsFunc(reason, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }):
-			line, _ := f.Position(c.Start + m[2])
 			f.reasonless = append(f.reasonless, line)
 		case m[4] >= 0 || f.headsFile(i):
 			spans = append(spans, Span{0, len(f.Src) + 1})
 		default:
 			spans = append(spans, f.ignoreScope(c))
+		}
+		if len(spans) > len(f.ignores) {
+			f.ignores = append(f.ignores, Ignore{Line: line, Reason: string(bytes.Trim(reason, " \t\r:*/")), scope: spans[len(spans)-1]})
 		}
 	}
 	return spans

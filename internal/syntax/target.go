@@ -14,14 +14,16 @@ type Target struct {
 
 // Targets lists the statements worth a bug, in order and at most one a line. It leaves out inert
 // and ignored code, and declarations that compute nothing.
-func (f *File) Targets() []Target {
+func (f *File) Targets() []Target { return f.targets(f.Ignored) }
+
+func (f *File) targets(ignored func(Span) bool) []Target {
 	var targets []Target
 	var walk func(n *Node)
 	walk = func(n *Node) {
 		if n.Inert {
 			return
 		}
-		if span, ok := f.targetSpan(n); ok && !f.Ignored(span) {
+		if span, ok := f.targetSpan(n); ok && !ignored(span) {
 			line, _ := f.Position(span.Start)
 			targets = append(targets, Target{line, span})
 		}

@@ -308,11 +308,11 @@ func (s *Snapshot) Files() []string {
 func (s *Snapshot) Hash(name string) string { return s.entries[name].Hash }
 
 // Fingerprint changes whenever a file's name, content or mode does. Git's own files are left out,
-// so that committing changes nothing.
-func (s *Snapshot) Fingerprint() string {
+// so that committing changes nothing, and so are those named.
+func (s *Snapshot) Fingerprint(except ...string) string {
 	sum := sha256.New()
 	for _, name := range s.paths {
-		if e := s.entries[name]; !inRepository(name) {
+		if e := s.entries[name]; !inRepository(name) && !slices.Contains(except, name) {
 			_, _ = fmt.Fprintf(sum, "%q %s %q %o\n", name, e.Hash, e.Link, e.Perm)
 		}
 	}

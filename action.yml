@@ -1,0 +1,81 @@
+name: Cerebrum
+description: Plant bugs in the lines that a pull request changes, and show which ones the tests miss.
+inputs:
+  base:
+    description: The branch to compare with. With none, as on a push, the whole project is run.
+    default: ${{ github.base_ref }}
+  args:
+    description: Flags for `cerebrum run`, split at spaces, such as `--max-survivors 0`.
+    default: ""
+  working-directory:
+    description: The project's root.
+    default: .
+  binary:
+    description: A Cerebrum binary to use. By default one is built from the action's source, and cached.
+    default: ""
+  name:
+    description: The name of the report's artifact and of the cache. Each use in one workflow needs its own.
+    default: cerebrum
+outputs:
+  reports:
+    description: A directory with report.html, report.md, report.sarif and report.json.
+    value: ${{ steps.setup.outputs.reports }}
+runs:
+  using: composite
+  steps:
+    - id: setup
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        NAME: ${{ inputs.name }}
+      run: |
+        source=$(cd "$ACTION" && find go.mod go.sum cmd internal -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        {
+          echo "source=$source"
+          echo "binary=$RUNNER_TEMP/cerebrum-$source"
+          echo "reports=$RUNNER_TEMP/$NAME-reports"
+        } >>"$GITHUB_OUTPUT"
+    - id: built
+      if: inputs.binary == ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.setup.outputs.binary }}
+        key: cerebrum-binary-${{ runner.os }}-${{ runner.arch }}-${{ steps.setup.outputs.source }}
+    - if: inputs.binary == '' && steps.built.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        BINARY: ${{ steps.setup.outputs.binary }}
+      run: GOTOOLCHAIN=auto GOFLAGS='' GOWORK=off go -C "$ACTION" build -trimpath -buildvcs=false -o "$BINARY" ./cmd/cerebrum
+    - if: inputs.binary == '' && steps.built.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.setup.outputs.binary }}
+        key: ${{ steps.built.outputs.cache-primary-key }}
+    # A cache cannot be replaced, so each job saves a new one and restores the newest.
+    - id: history
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ inputs.working-directory }}/.cerebrum
+        key: ${{ inputs.name }}-history-${{ runner.os }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ inputs.name }}-history-${{ runner.os }}-
+    - shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ACTION: ${{ github.action_path }}
+        CEREBRUM_BINARY: ${{ inputs.binary || steps.setup.outputs.binary }}
+        CEREBRUM_BASE: ${{ inputs.base }}
+        CEREBRUM_ARGS: ${{ inputs.args }}
+        CEREBRUM_REPORTS: ${{ steps.setup.outputs.reports }}
+      run: bash "$ACTION/action/run.sh"
+    - if: ${{ !cancelled() && steps.history.outcome == 'success' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ inputs.working-directory }}/.cerebrum
+        key: ${{ steps.history.outputs.cache-primary-key }}
+    - if: ${{ !cancelled() }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.name }}
+        path: ${{ steps.setup.outputs.reports }}
+        if-no-files-found: ignore

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# The Action's main step. It fetches the merge base, runs Cerebrum, writes the reports, and exits as
+# the run did. action.yml sets the variables.
+set -euo pipefail
+read -r -a args <<<"$(tr '\n' ' ' <<<"${CEREBRUM_ARGS:-}")"
+
+if [ -n "${CEREBRUM_BASE:-}" ]; then
+  base=refs/remotes/origin/$CEREBRUM_BASE
+  wanted=("+refs/heads/$CEREBRUM_BASE:$base")
+  if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+    # HEAD is a merge commit that is on no branch, and a fork's commits are reached only through it.
+    for depth in --depth=50 --depth=1000 --unshallow; do
+      git fetch --quiet --no-tags "$depth" origin "${wanted[@]}" "$(git rev-parse HEAD)"
+      if git merge-base "$base" HEAD >/dev/null || [ "$(git rev-parse --is-shallow-repository)" = false ]; then
+        break
+      fi
+    done
+  elif ! git rev-parse --quiet --verify "$base" >/dev/null; then
+    git fetch --quiet --no-tags origin "${wanted[@]}"
+  fi
+  args+=(--diff "$base")
+fi
+
+# A run that cannot start must not be reported with the cached result of the last one.
+rm -f .cerebrum/last.json
+status=0
+"$CEREBRUM_BINARY" run --on-missing-key builtin ${args[@]+"${args[@]}"} || status=$?
+
+if [ -f .cerebrum/last.json ]; then
+  mkdir -p "$CEREBRUM_REPORTS"
+  "$CEREBRUM_BINARY" report --last --format github
+  for form in html:html markdown:md sarif:sarif json:json; do
+    "$CEREBRUM_BINARY" report --last --format "${form%:*}" -o "$CEREBRUM_REPORTS/report.${form#*:}"
+  done
+fi
+exit "$status"

@@ -1,0 +1,112 @@
+// Package accept reads and writes the committed list of survivors that a team has chosen to live with.
+package accept
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cerebrum/internal/atomicfile"
+	"cerebrum/internal/mutant"
+	"cerebrum/internal/textfile"
+)
+
+// FileName is the list's name, in the project root. It is JSON Lines, so that changes to it merge.
+const FileName = "cerebrum-accepted.jsonl"
+
+const largestFile = 64 << 20
+
+// Entry is one accepted survivor. Only ID and Reason are required; the edit shows a reader what was
+// accepted, and Cerebrum whether it is still there.
+type Entry struct {
+	ID          string `json:"id"`
+	Reason      string `json:"reason"`
+	File        string `json:"file,omitempty"`
+	Line        int    `json:"line,omitempty"`
+	Original    string `json:"original,omitempty"`
+	Replacement string `json:"replacement,omitempty"`
+
+	// At is its own line in the list. text is that line, with any fields that are not known here.
+	At   int `json:"-"`
+	text []byte
+}
+
+// List holds entries by id.
+type List map[string]Entry
+
+// Load reads the list of the project at root, which need not have one.
+func Load(root string) (List, error) {
+	data, err := textfile.Read(filepath.Join(root, FileName), largestFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+// Parse reads a list.
+func Parse(data []byte) (List, error) {
+	data, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", FileName, err)
+	}
+	list, number := List{}, 0
+	for line := range bytes.Lines(data) {
+		number++
+		e := Entry{At: number, text: bytes.TrimSpace(line)}
+		if len(e.text) == 0 {
+			continue
+		}
+		if json.Unmarshal(e.text, &e) != nil || e.ID == "" || strings.TrimSpace(e.Reason) == "" {
+			return nil, fmt.Errorf(`%s:%d: each line needs an id and a reason, as in {"id": "3fa9c1d07b52", "reason": "only a log level"}`, FileName, number)
+		}
+		list[e.ID] = e
+	}
+	return list, nil
+}
+
+// Add accepts a survivor, or gives it a new reason.
+func (l List) Add(p mutant.Proposal, reason string) {
+	l[p.ID] = Entry{ID: p.ID, Reason: reason, File: p.File, Line: p.Line, Original: p.Original, Replacement: p.Replacement}
+}
+
+// Entries are in order of place.
+func (l List) Entries() []Entry {
+	var entries []Entry
+	for _, e := range l {
+		entries = append(entries, e)
+	}
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.ID, b.ID))
+	})
+	return entries
+}
+
+// Save writes the list in order of place. An entry that was read keeps its text.
+func (l List) Save(root string) error {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	for _, e := range l.Entries() {
+		if e.text != nil {
+			b.WriteString(string(e.text) + "\n")
+		} else if err := enc.Encode(e); err != nil {
+			return err
+		}
+	}
+	return atomicfile.Write(filepath.Join(root, FileName), b.Bytes())
+}
+
+// Gone reports whether the code that an entry is about has left its file, which is nil if that has gone.
+func (e Entry) Gone(src []byte) bool {
+	if e.Original == "" || src != nil && mutant.Text(src) != string(src) {
+		return false // Its exact bytes are not known.
+	}
+	_, err := mutant.Proposal{ID: e.ID, File: e.File, Original: e.Original, Replacement: e.Replacement}.Follow(src)
+	return err != nil
+}

@@ -1,0 +1,63 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"cerebrum/internal/store"
+)
+
+var (
+	commandData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// Annotations are GitHub's workflow commands. It shows only the first ten of each level.
+func (rs Results) Annotations() ([]byte, error) {
+	var b bytes.Buffer
+	annotate := func(level string, at store.Line, last int, title, message string) {
+		fmt.Fprintf(&b, "::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", level, commandProperty.Replace(Plain(path.Join(rs.Prefix, at.File))),
+			max(1, at.Line), max(1, last), commandProperty.Replace(Plain(title)), Inert(commandData.Replace(Plain(message))))
+	}
+	worst, _ := digest(rs.Runs...)
+	for _, s := range worst {
+		annotate("warning", store.Line{File: s.File, Line: s.Line}, s.Line, fmt.Sprintf("No test notices this bug (%s, %s)", s.Severity, s.ID),
+			fmt.Sprintf("%.500s\n%s", cmp.Or(s.Rationale, string(s.Type)), changedLines(s.Diff)))
+	}
+	if c := rs.Command; c != nil {
+		for _, e := range c.Exemptions.Added {
+			annotate("notice", store.Line{File: e.File, Line: e.Line}, e.Line, "Exempted from mutation testing", e.Reason)
+		}
+	}
+	for _, r := range rs.Runs {
+		for _, s := range stretches(r.Uncovered) {
+			annotate("notice", s.Line, s.last, "Not run by any test", "No test runs this code, so it has no part in the score.")
+		}
+	}
+	if c := rs.Command; c != nil && c.Gate != nil && c.Gate.Result != store.GatePassed {
+		fmt.Fprintf(&b, "::error title=Mutation testing::%s\n", commandData.Replace(Plain(gateLine(c.Gate))))
+	}
+	return b.Bytes(), nil
+}
+
+type stretch struct {
+	store.Line
+	last int
+}
+
+// stretches joins lines that lie close together, and takes a handful for each file.
+func stretches(lines []store.Line) (all []stretch) {
+	const gap = 2
+	taken := map[string]int{}
+	for _, l := range lines {
+		if n := len(all); n > 0 && all[n-1].File == l.File && l.Line <= all[n-1].last+gap {
+			all[n-1].last = l.Line
+		} else if taken[l.File]++; taken[l.File] <= perFile {
+			all = append(all, stretch{l, l.Line})
+		}
+	}
+	return all
+}

@@ -1,0 +1,114 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"cerebrum/internal/grade"
+)
+
+// The plot's square, in the units of its picture.
+const (
+	plotLeft = 52
+	plotTop  = 14
+	plotSize = 300
+)
+
+// dot is a reviewer in the plot, with the ends of its two intervals.
+type dot struct {
+	Mark, Name                     string
+	X, Y, Left, Right, Top, Bottom float64
+}
+
+type heatCell struct {
+	Text string
+	// Heat runs from 0 to 4, and is how far the share is from what it should be.
+	Heat int
+}
+
+type gradePage struct {
+	Grade
+	Makeup, Differences []string
+	Rates               table
+	Heading             []string
+	Heat                [][]heatCell
+	Dots, Unskilled     []dot
+	Ticks               []dot
+	Sections            []gradeSection
+}
+
+type gradeSection struct {
+	Name, Facts string
+	Groups      []mistakeGroup
+}
+
+type mistakeGroup struct {
+	Title string
+	List  []shownMistake
+}
+
+type shownMistake struct {
+	Where, Case, Said string
+	Diff              [][2]string
+}
+
+func plotted(mark string, s grade.Score) []dot {
+	if s.Detection == nil || s.FalsePositives == nil {
+		return nil
+	}
+	x := func(share float64) float64 { return plotLeft + plotSize*share }
+	y := func(share float64) float64 { return plotTop + plotSize*(1-share) }
+	return []dot{{
+		mark, short(s.Name), x(*s.FalsePositives), y(*s.Detection),
+		x(s.FalsePositiveInterval[0]), x(s.FalsePositiveInterval[1]), y(s.DetectionInterval[1]), y(s.DetectionInterval[0]),
+	}}
+}
+
+// HTML is the grade as one page.
+func (g Grade) HTML() ([]byte, error) {
+	p := gradePage{Grade: g, Makeup: g.makeup(), Differences: g.comparisons(), Rates: g.rates()}
+	for i, s := range g.Reviewers {
+		mark := strconv.Itoa(i + 1)
+		p.Rates[i+1][0] = mark + ". " + p.Rates[i+1][0]
+		p.Dots, p.Sections = append(p.Dots, plotted(mark, s)...), append(p.Sections, g.section(s))
+	}
+	for _, s := range g.References {
+		p.Unskilled = append(p.Unskilled, plotted("", s)...)
+	}
+	for share := 0; share <= 100; share += 25 {
+		p.Ticks = append(p.Ticks, dot{Name: fmt.Sprint(share, "%"), X: float64(plotLeft + plotSize*share/100), Y: float64(plotTop + plotSize*(100-share)/100)})
+	}
+	for n, row := range g.breakdown() {
+		if n == 0 {
+			p.Heading = row
+			continue
+		}
+		cells := []heatCell{{Text: row[0]}, {Text: row[1]}}
+		for _, text := range row[2:] {
+			wrong, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+			if err == nil && !strings.HasPrefix(row[0], "control: ") {
+				wrong = 100 - wrong
+			}
+			cells = append(cells, heatCell{text, int(wrong+15) / 25})
+		}
+		p.Heat = append(p.Heat, cells)
+	}
+	return renderPage("grade.tmpl", "Reviewers graded", p, false)
+}
+
+func (g Grade) section(s grade.Score) gradeSection {
+	section := gradeSection{Name: OneLine(s.Name), Facts: strings.Join(g.facts(s), "; ")}
+	for _, group := range mistakesOf(s) {
+		shown := mistakeGroup{Title: fmt.Sprintf("%s: %d", group.Title, len(group.List))}
+		for _, m := range group.List {
+			mistake := shownMistake{Where: OneLine(where(m.Label)), Case: m.Name, Said: Plain(m.Said)}
+			for line := range strings.Lines(changedLines(m.Diff)) {
+				mistake.Diff = append(mistake.Diff, [2]string{map[byte]string{'-': "del", '+': "add"}[line[0]], strings.TrimSuffix(line, "\n")})
+			}
+			shown.List = append(shown.List, mistake)
+		}
+		section.Groups = append(section.Groups, shown)
+	}
+	return section
+}

@@ -1,0 +1,142 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+	"unicode/utf16"
+
+	"cerebrum/internal/mutant"
+	"cerebrum/internal/syntax"
+)
+
+type object = map[string]any
+
+func document(value any) ([]byte, error) {
+	data, err := json.MarshalIndent(value, "", "  ")
+	return append(data, '\n'), err
+}
+
+// position counts from 1, and its column counts UTF-16 units, as both formats do.
+type position struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+}
+
+func units(text string) int { return len(utf16.Encode([]rune(text))) }
+
+func positionAt(src []byte, offset int) position {
+	start := bytes.LastIndexByte(src[:offset], '\n') + 1
+	return position{1 + bytes.Count(src[:start], []byte("\n")), 1 + units(mutant.Text(src[start:offset]))}
+}
+
+// extent is where a record's edit lies. One that has no place gets the start of its line.
+func extent(r mutant.Record, src []byte) (start, end position, replacement string, placed bool) {
+	edit, err := r.Place(src)
+	if err != nil {
+		start = position{max(1, r.Line), 1}
+		return start, start, r.Replacement, false
+	}
+	return positionAt(src, edit.Offset), positionAt(src, edit.End()), mutant.Text([]byte(edit.Replacement)), true
+}
+
+func operator(r mutant.Record) string { return cmp.Or(r.Rule, string(r.Type), string(mutant.Other)) }
+
+var strykerStatuses = map[mutant.Status]string{
+	mutant.Killed: "Killed", mutant.Timeout: "Timeout", mutant.Survived: "Survived", mutant.BuildError: "CompileError",
+	mutant.NoCoverage: "NoCoverage", mutant.Equivalent: "Ignored",
+}
+
+// Stryker follows the mutation-testing-report-schema. A file whose source is not known is left out.
+func (rs Results) Stryker() ([]byte, error) {
+	type file struct {
+		Language string   `json:"language"`
+		Source   string   `json:"source"`
+		Mutants  []object `json:"mutants"`
+	}
+	files, seen := map[string]*file{}, map[string]int{}
+	for _, run := range rs.Runs {
+		sources, err := rs.sources(run)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range run.Records {
+			source, known := sources[r.File]
+			if !known && r.Status.Scored() {
+				return nil, fmt.Errorf("this format needs %s as run %s tested it, and that has changed and is no longer stored", r.File, run.ID)
+			} else if !known {
+				continue
+			} else if files[r.File] == nil {
+				files[r.File] = &file{Language: syntax.Language(r.File), Source: mutant.Text(source.Text)}
+			}
+			id := r.ID
+			if seen[r.ID]++; seen[r.ID] > 1 {
+				id = fmt.Sprint(id, "-", seen[r.ID])
+			}
+			start, end, replacement, placed := extent(r, source.Text)
+			if _, exists := mutant.LineOffset(source.Text, start.Line); !placed && !exists {
+				start.Line, end.Line = 1, 1
+			}
+			files[r.File].Mutants = append(files[r.File].Mutants, object{
+				"id": id, "mutatorName": operator(r), "replacement": replacement, "description": r.Rationale, "duration": 1000 * r.Duration,
+				"location": object{"start": start, "end": end}, "status": cmp.Or(strykerStatuses[r.Status], "RuntimeError"),
+				"statusReason": cmp.Or(r.KilledBy, r.Reason),
+			})
+		}
+	}
+	return document(object{
+		"schemaVersion": "2", "thresholds": object{"high": 80, "low": 60}, "files": files,
+		"framework": object{"name": "Cerebrum", "version": rs.Version},
+	})
+}
+
+var (
+	sarifLevels = map[mutant.Severity]string{mutant.Low: "note", mutant.Critical: "error"}
+	// sarifText keeps brackets from making a link.
+	sarifText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+)
+
+// SARIF has a result for each survivor. Its fingerprint is the mutant's id, which outlasts moved lines.
+func (rs Results) SARIF() ([]byte, error) {
+	results, rules, indexes := []object{}, []object{}, map[string]int{}
+	for _, run := range rs.Runs {
+		sources, err := rs.sources(run)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range run.Survivors {
+			rule := operator(s.Record)
+			if _, listed := indexes[rule]; !listed {
+				indexes[rule] = len(rules)
+				rules = append(rules, object{
+					"id": rule, "shortDescription": object{"text": "No test notices a planted bug: " + rule},
+					"help": object{"text": "Add a test that fails with this change, or accept it with `cerebrum accept`."},
+				})
+			}
+			region := object{"startLine": max(1, s.Line)}
+			if start, end, _, placed := extent(s.Record, sources[s.File].Text); placed {
+				region = object{"startLine": start.Line, "startColumn": start.Column, "endLine": end.Line, "endColumn": end.Column}
+			}
+			uri := (&url.URL{Path: path.Join(rs.Prefix, s.File)}).String()
+			result := object{
+				"ruleId": rule, "ruleIndex": indexes[rule], "level": cmp.Or(sarifLevels[s.Severity], "warning"),
+				"message":             object{"text": sarifText.Replace(Plain(fmt.Sprintf("No test notices this bug. %s\n%s", s.Rationale, changedLines(s.Diff))))},
+				"locations":           []object{{"physicalLocation": object{"artifactLocation": object{"uri": uri}, "region": region}}},
+				"partialFingerprints": object{"cerebrumMutantId/v1": s.ID, "primaryLocationLineHash": s.ID},
+				"properties":          object{"severity": s.Severity, "module": run.Module},
+			}
+			if s.Accepted != "" {
+				result["suppressions"] = []object{{"kind": "external", "status": "accepted", "justification": s.Accepted}}
+			}
+			results = append(results, result)
+		}
+	}
+	return document(object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",
+		"runs": []object{{"tool": object{"driver": object{"name": "Cerebrum", "version": rs.Version, "rules": rules}}, "columnKind": "utf16CodeUnits", "results": results}},
+	})
+}

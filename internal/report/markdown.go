@@ -1,0 +1,114 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"cerebrum/internal/store"
+)
+
+// A comment on GitHub holds 65,536 characters.
+const (
+	commentRoom = 55_000
+	// openInComment is how many survivors are shown before the rest are folded.
+	openInComment = 5
+	mostModules   = 50
+)
+
+// Markdown fits a pull request's comment.
+func (rs Results) Markdown() ([]byte, error) {
+	var m markdown
+	m.linef("## Mutation testing\n")
+	if c := rs.Command; c != nil && c.Gate != nil {
+		m.linef("**%s**\n", gateLine(c.Gate))
+	} else if c != nil && c.Failure != "" {
+		m.linef("**The run failed.**\n")
+		m.code("text", fmt.Sprintf("%.3000s", c.Failure))
+	}
+	if len(rs.Runs) == 0 {
+		m.linef("%s\n", rs.nothing())
+	} else {
+		m.table(scoreTable(rs.Runs[:min(mostModules, len(rs.Runs))]))
+	}
+	var uncovered []store.Line
+	for _, r := range rs.Runs {
+		if uncovered = append(uncovered, r.Uncovered...); r.turnover() != "" && len(rs.Runs) < listed {
+			m.linef("Survivors in %s: %s.\n", r.Module, r.turnover())
+		}
+	}
+	if uncovered != nil {
+		m.linef("**%s that no test runs:** %s\n", Count(len(uncovered), "line"), lineList(uncovered))
+	}
+	for _, n := range notices(rs.Command) {
+		m.linef("**%s:**\n", n.Title)
+		for _, line := range n.Lines {
+			m.linef("- %s", line)
+		}
+		m.linef("")
+	}
+	m.survivors(rs)
+	return m.Bytes(), nil
+}
+
+func scoreTable(runs []Run) table {
+	t := table{{"Module", "Score", "Caught", "Survived", "Lines not run", "Note"}}
+	for _, r := range runs {
+		score, uncovered := percent(r.MutationScore), "-"
+		var notes []string
+		if r.Interval != nil {
+			notes = append(notes, "a sample; all targets "+ranged(r.EstimatedScore, r.Interval))
+		}
+		if !r.Complete {
+			notes = append(notes, "unfinished")
+		}
+		if r.Change != nil {
+			notes = append(notes, r.Change.String())
+		}
+		if r.Uncovered != nil && r.InstrumentedLines != nil {
+			uncovered = fmt.Sprint(len(r.Uncovered))
+		}
+		t = append(t, []string{fmt.Sprintf("%.80s", r.Module), score, fmt.Sprint(r.Caught()), fmt.Sprint(r.Survived), uncovered, strings.Join(notes, "; ")})
+	}
+	return t
+}
+
+// changedLines is a diff without its context.
+func changedLines(diff string) string {
+	var lines []string
+	for _, line := range body(diff) {
+		if strings.HasPrefix(line, "-") || strings.HasPrefix(line, "+") {
+			lines = append(lines, fmt.Sprintf("%.200s", line))
+		}
+	}
+	return strings.Join(lines[:min(len(lines), 2*listed)], "\n")
+}
+
+func (m *markdown) survivors(rs Results) {
+	worst, open := digest(rs.Runs...)
+	if open == 0 {
+		return
+	}
+	m.linef("### %s that the tests miss\n", Count(open, "bug"))
+	shown := 0
+	for _, s := range worst {
+		if m.Len() > commentRoom {
+			break
+		} else if shown++; shown == openInComment+1 {
+			m.linef("<details><summary>More survivors</summary>\n")
+		}
+		m.linef("**%s:%d** (%s, %s) %s\n", s.File, s.Line, string(s.Severity), s.ID, fmt.Sprintf("%.300s", cmp.Or(s.Rationale, string(s.Type))))
+		if m.code("diff", changedLines(s.Diff)); s.TestProved {
+			m.linef("A proved test, for %s:\n", s.Proof.TestFile)
+			m.code("", fmt.Sprintf("%.1500s", s.SuggestedTest))
+		}
+	}
+	if shown > openInComment {
+		m.linef("</details>\n")
+	}
+	if shown < open {
+		m.linef("%d more are left out: at most one is shown for a line, and %d for a file.\n", open-shown, perFile)
+	}
+	m.linef("Add a test, or if a bug does not matter, accept it:\n")
+	m.code("sh", rs.Self+" accept ID --reason TEXT")
+}

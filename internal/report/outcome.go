@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+
+	"cerebrum/internal/store"
+)
+
+// listed is how many entries of a list stand beside a score.
+const listed = 10
+
+func gateLine(g *store.Gate) string {
+	return map[string]string{store.GatePassed: "Gate passed: ", store.GateFailed: "Gate failed: ", store.GateUnsure: "The gate cannot say: "}[g.Result] + g.Message
+}
+
+// notice is a heading with what falls under it.
+type notice struct {
+	Title string   `json:"title"`
+	Lines []string `json:"lines"`
+}
+
+// notices lists the exemptions that a command found.
+func notices(c *store.Command) (all []notice) {
+	if c == nil {
+		return nil
+	}
+	for _, group := range []struct {
+		title string
+		list  []store.Exemption
+	}{{"The diff adds %s", c.Exemptions.Added}, {"%s matching nothing, and so due for removal", c.Exemptions.Idle}} {
+		n := notice{Title: fmt.Sprintf(group.title, Count(len(group.list), "exemption"))}
+		for _, e := range group.list[:min(listed, len(group.list))] {
+			what := "cerebrum:ignore"
+			if e.ID != "" {
+				what = "accepted " + e.ID
+			}
+			n.Lines = append(n.Lines, fmt.Sprintf("%s:%d %s: %.200s", e.File, e.Line, what, e.Reason))
+		}
+		if len(group.list) > listed {
+			n.Lines = append(n.Lines, fmt.Sprintf("and %d more", len(group.list)-listed))
+		}
+		if n.Lines != nil {
+			all = append(all, n)
+		}
+	}
+	return all
+}
+
+func (rs Results) nothing() string {
+	switch {
+	case rs.Command != nil && rs.Command.Failure != "":
+		return "No run was stored."
+	case rs.Command != nil && rs.Command.Diff:
+		return "Nothing to mutate in the diff, so no run was stored."
+	}
+	return "Nothing to mutate, so no run was stored."
+}
+
+// Results adds each run's summary, the exemptions, the gate and what to type next.
+func (p *Page) Results(rs Results) {
+	if len(rs.Runs) == 0 {
+		p.Linef("%s", rs.nothing())
+	}
+	gated := rs.Command != nil && rs.Command.Gate != nil
+	for i, r := range rs.Runs {
+		if i > 0 {
+			p.Linef("")
+		}
+		p.summary(r, gated || r.Strategy == "changed")
+	}
+	for _, n := range notices(rs.Command) {
+		p.Linef("\n%s", p.paint(yellow, n.Title))
+		for _, line := range n.Lines {
+			p.shortf("  %s", line)
+		}
+	}
+	if p.next(rs.Runs, rs.Self); gated && rs.Command.Gate.Result == store.GatePassed {
+		p.Linef("\n%s", p.paint(green, gateLine(rs.Command.Gate)))
+	} else if gated {
+		p.Linef("\n%s", p.paint(red, gateLine(rs.Command.Gate)))
+	}
+}

@@ -1,0 +1,69 @@
+// Addresses, keys and the theme.
+/* global h, report, files, overview, fileList, mutantList, mutantLink, sourceView */
+
+const view = /** @type {HTMLElement} */ (document.getElementById("view"));
+
+/** @type {SourceView | null} */
+let current = null;
+
+/**
+ * @param {string} text
+ * @returns {string}
+ */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function route() {
+  const [, page = "", name = "", search = ""] = /^#\/?([^/?]*)\/?([^?]*)\??(.*)/.exec(location.hash) ?? [];
+  const mutant = page === "mutant" ? report.mutants.find((m) => m.id === decoded(name)) : undefined;
+  const file = mutant ? files[mutant.file] : files.find((f) => page === "file" && f.path === decoded(name));
+  current = file ? sourceView(file) : null;
+  if (current) view.replaceChildren(current.element);
+  else if (page === "files") view.replaceChildren(...fileList(new URLSearchParams(search)));
+  else if (page === "mutants") view.replaceChildren(...mutantList(new URLSearchParams(search)));
+  else view.replaceChildren(...(page ? [h("div", { class: "banner" }, `This report has no ${decoded(name || page)}.`)] : []), ...overview());
+
+  const section = `#/${current ? "files" : page}`;
+  for (const link of document.querySelectorAll("nav a")) {
+    if (link.getAttribute("href") === section) link.setAttribute("aria-current", "page");
+    else link.removeAttribute("aria-current");
+  }
+  scrollTo(0, 0);
+  view.focus({ preventScroll: true });
+  if (mutant) current?.open(mutant);
+}
+
+/** @param {KeyboardEvent} event */
+function press(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement) return;
+  if (event.key === "/") {
+    event.preventDefault();
+    if (!view.querySelector("input")) {
+      history.pushState(null, "", "#/mutants");
+      route();
+    }
+    view.querySelector("input")?.focus();
+  } else if (event.key === "Escape") {
+    current?.close();
+  } else if (current && (event.key === "n" || event.key === "p")) {
+    current.step(event.key === "n" ? 1 : -1);
+  } else if (event.key === "n" && report.worst.length) {
+    location.hash = mutantLink(report.mutants[report.worst[0]]);
+  }
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+}
+
+addEventListener("hashchange", route);
+addEventListener("keydown", press);
+document.getElementById("theme")?.addEventListener("click", switchTheme);
+route();
