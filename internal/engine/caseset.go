@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"cerebrum/internal/git"
 	"cerebrum/internal/grade"
 	"cerebrum/internal/store"
@@ -133,16 +135,18 @@ func checkExport(dir string) error {
 }
 
 // export writes each case as a repository and a diff, under its name alone.
-func (set *caseSet) export(ctx context.Context, dir string) error {
+func (set *caseSet) export(ctx context.Context, dir string, atOnce int) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(atOnce)
 	for _, c := range set.cases {
-		repository := filepath.Join(dir, filepath.Base(c.Name))
-		if err := os.MkdirAll(repository, 0o755); err != nil {
-			return err
-		}
-		diff, err := set.project.Lay(ctx, repository, c.Change)
-		if err = errors.Join(err, os.WriteFile(repository+".diff", diff, 0o644)); err != nil {
-			return err
-		}
+		g.Go(func() error {
+			repository := filepath.Join(dir, filepath.Base(c.Name))
+			if err := errors.Join(ctx.Err(), os.MkdirAll(repository, 0o755)); err != nil {
+				return err
+			}
+			diff, err := set.project.Lay(ctx, repository, c.Change)
+			return errors.Join(err, os.WriteFile(repository+".diff", diff, 0o644))
+		})
 	}
-	return nil
+	return g.Wait()
 }

@@ -102,7 +102,7 @@ func Grade(ctx context.Context, p *Project, opts Options, own GradeOptions) (_ *
 	}
 	if g.Export != "" {
 		g.emit(Step{"exporting the cases"})
-		if err := set.export(ctx, g.Export); err != nil {
+		if err := set.export(ctx, g.Export, g.Runtime.Parallelism); err != nil {
 			return nil, err
 		}
 	}

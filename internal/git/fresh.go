@@ -48,7 +48,7 @@ func Fresh(ctx context.Context, dir string, files, changes map[string]File) ([]b
 	}{
 		{nil, []string{"init", "--quiet", "--template=", "--initial-branch=main"}},
 		{nil, []string{"config", "core.logAllRefUpdates", "false"}},
-		{stream.Bytes(), []string{"fast-import", "--quiet"}},
+		{stream.Bytes(), []string{"-c", "core.compression=1", "fast-import", "--quiet"}},
 		{nil, []string{"read-tree", "--reset", "-u", "main"}},
 		{nil, []string{"diff", "base", "main", "--"}},
 	} {

@@ -17,6 +17,8 @@ const (
 	mostLines = 500
 )
 
+const leastBesideDeletion = 4
+
 // reverted is a commit as a change from today's tree without it to today's tree.
 type reverted struct {
 	hash   string
@@ -62,6 +64,8 @@ func squeezed(text string) string { return strings.Join(strings.Fields(text), ""
 var (
 	wordBefore = regexp.MustCompile(`\w*[^\w\n]*\w*$`)
 	wordAfter  = regexp.MustCompile(`^\w*[^\w\n]*\w*`)
+	// remark is the start of a comment, which the commit may have added to an old line.
+	remark = regexp.MustCompile(`\s(//|/\*|#|--).*`)
 )
 
 // hides reports whether a bug lies in lines that the commit adds, with no removed line to show what
@@ -72,7 +76,8 @@ func (r *reverted) hides(m mutant.Mutant) bool {
 		return added[m.Line] != ""
 	}
 	src := r.change[m.File].After
-	if src == nil {
+	// A deletion must leave enough for the change to look like one.
+	if src == nil || strings.TrimSpace(m.Replacement) == "" && len(added) < leastBesideDeletion {
 		return false
 	}
 	start, end := m.Changed()
@@ -88,7 +93,7 @@ func (r *reverted) hides(m mutant.Mutant) bool {
 		end  int
 	}{{src, end}, {mutated, end + len(mutated) - len(src)}} {
 		head := wordBefore.Find(version.text[bytes.LastIndexByte(version.text[:start], '\n')+1 : start])
-		around := string(head) + string(version.text[start:version.end]) + string(wordAfter.Find(version.text[version.end:]))
+		around := string(head) + string(version.text[start:version.end]) + remark.ReplaceAllString(string(wordAfter.Find(version.text[version.end:])), "")
 		for line := range strings.Lines(around) {
 			if text := squeezed(line); len(text) > 2 && strings.Contains(r.removed, text) {
 				return false

@@ -132,10 +132,10 @@ func TestHarmless(t *testing.T) {
 }
 
 func TestNoRemovedLineGivesTheAnswerAway(t *testing.T) {
-	const before, after = "a = 1\nif n >= 5:\n    b = 2\n", "a = 1\nif n >= 5 and m < 3:\n    b = 3\n"
+	const before, after = "a = 1\nif n >= 5:\n    b = 2\nc[7]\n", "a = 1\nif n >= 5 and m < 3:\n    b = 3\nc[7] # why\n"
 	v := Versions{[]byte(before), []byte(after)}
-	r := reverted{change: Change{"a.py": v}, added: map[string]map[int]string{"a.py": v.lines().added}, removed: "ifn>=5:\nb=2\n"}
-	for edit, want := range map[[2]string]bool{{"<", "<="}: true, {">=", ">"}: false, {"1", "0"}: false, {"b = 3", "b = 2"}: false, {"b = 3", "b = 4"}: true} {
+	r := reverted{change: Change{"a.py": v}, added: map[string]map[int]string{"a.py": v.lines().added}, removed: "ifn>=5:\nb=2\nc[7]\n"}
+	for edit, want := range map[[2]string]bool{{"<", "<="}: true, {">=", ">"}: false, {"1", "0"}: false, {"b = 3", "b = 2"}: false, {"b = 3", "b = 4"}: true, {"7", "8"}: false, {"b = 3", ""}: false} {
 		at := strings.Index(after, edit[0])
 		if got := r.hides(mutant.Mutant{File: "a.py", Edit: mutant.NewEdit(v.After, at, at+len(edit[0]), edit[1])}); got != want {
 			t.Errorf("%q: got %v", edit, got)

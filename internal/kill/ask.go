@@ -39,14 +39,15 @@ const examples = 2
 func (j *Job) ask(ctx context.Context, s Survivor, rejected []rejection, round int) (d draft, err error) {
 	type shown struct{ File, Code, Reason, Output string }
 	size := j.Client.SourceBytes()
-	_, hunk, _ := strings.Cut(s.Diff("", s.Source.Src), "@@\n")
+	original, mutated := s.lines()
 	data := struct {
-		TestCommand, File, Source, TestFile, Tests, Rationale, Diff string
-		Line                                                        int
-		Rejected                                                    []shown
+		TestCommand, File, Source, TestFile, Tests, Rationale, Function, Original, Mutated string
+		Line                                                                               int
+		Rejected                                                                           []shown
 	}{
 		TestCommand: j.TestCommand, File: j.fromModule(s.Source.Path), Source: prompt.Excerpt(s.Source, size, s.Line),
-		Rationale: prompt.Sentence(s.Rationale), Diff: prompt.Quote(mutant.Text([]byte(hunk)), size/4), Line: s.Line,
+		Rationale: prompt.Sentence(s.Rationale), Function: prompt.Sentence(functionName(s)), Line: s.Line,
+		Original: prompt.Quote(mutant.Text([]byte(original)), size/4), Mutated: prompt.Quote(mutant.Text([]byte(mutated)), size/4),
 	}
 	if nearest := j.nearestTest(s); nearest != "" {
 		tests := syntax.Parse(nearest, j.current(nearest))

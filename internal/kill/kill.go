@@ -134,7 +134,7 @@ func (j *Job) proved(test, rounds int) Result {
 
 // add proves a draft and keeps it. A refusal says why it did not.
 func (j *Job) add(ctx context.Context, s Survivor, d draft) error {
-	name, content, err := j.place(ctx, s, d)
+	name, content, err := j.place(ctx, s, &d)
 	if err != nil {
 		return err
 	}

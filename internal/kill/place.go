@@ -3,6 +3,7 @@ package kill
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -16,8 +17,8 @@ import (
 // largestTest is far more than one test needs.
 const largestTest = 32 << 10
 
-// place returns the test file that a draft names, with its code added.
-func (j *Job) place(ctx context.Context, s Survivor, d draft) (name string, content []byte, err error) {
+// place returns the test file that a draft names, with its code added. It may rename the draft's test.
+func (j *Job) place(ctx context.Context, s Survivor, d *draft) (name string, content []byte, err error) {
 	rel := path.Clean(strings.ReplaceAll(strings.TrimSpace(d.File), `\`, "/"))
 	name = path.Join(j.Module.Path, rel)
 	old := j.current(name)
@@ -29,13 +30,38 @@ func (j *Job) place(ctx context.Context, s Survivor, d draft) (name string, cont
 	case preset.Meddling(d.Code) != "":
 		return "", nil, refusef("it would change how other tests run, with %q", preset.Meddling(d.Code))
 	case old != nil:
-		content, err = extend(syntax.Parse(name, old), d.Code)
+		f := syntax.Parse(name, old)
+		d.Code = withFreshNames(f, d.Code)
+		content, err = extend(f, d.Code)
 		return name, content, err
 	}
 	if err := j.CanCreate(ctx, name); err != nil {
 		return "", nil, refusef("it cannot go in %.200q: %v", d.File, err)
 	}
 	return name, []byte(tidy(syntax.Language(name), d.Code) + "\n"), nil
+}
+
+var testName = regexp.MustCompile(`(?m)^(?:(?:async )?def|func|class) ([Tt]est\w*)`)
+
+// withFreshNames numbers a new test whose name the file has, which saves a round. A test that the
+// draft only repeats is left for extend to drop.
+func withFreshNames(f *syntax.File, code string) string {
+	starts := testName.FindAllStringSubmatchIndex(code, -1)
+	for i, at := range slices.Backward(starts) {
+		name, end := code[at[2]:at[3]], len(code)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		if !mentions(f, name) || strings.Contains(fold(string(f.Src)), fold(code[at[0]:end])) {
+			continue
+		}
+		n := 2
+		for mentions(f, fmt.Sprint(name, "_", n)) {
+			n++
+		}
+		code = fmt.Sprint(code[:at[3]], "_", n, code[at[3]:])
+	}
+	return code
 }
 
 // extend adds code to a test file, and only inserts: imports below the file's own, and the rest

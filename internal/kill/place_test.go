@@ -55,3 +55,11 @@ func TestDisguisesHoldTheOtherVersionInsideTheFunction(t *testing.T) {
 		}
 	}
 }
+
+func TestATakenNameIsNumbered(t *testing.T) {
+	f := syntax.Parse("test_a.py", []byte("def test_a():\n    assert 1\n\n\ndef test_a_2():\n    assert 2\n"))
+	const repeated = "def test_a_2():\n    assert 2\n\n"
+	if got := withFreshNames(f, repeated+"def test_a():\n    assert 3"); got != repeated+"def test_a_3():\n    assert 3" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -132,10 +132,15 @@ func testFailed(s Survivor, tests Files, trial Trial, passing string) error {
 
 // disguises returns each version of the file with the other's changed lines in a comment.
 func disguises(s Survivor) (original, mutated []byte) {
+	start, _ := s.Changed()
+	before, after := s.lines()
+	return withComment(s.Source, start, after), withComment(syntax.Parse(s.Source.Path, s.Apply(s.Source.Src)), start, before)
+}
+
+// lines are the whole lines that a survivor changes, in each version.
+func (s Survivor) lines() (original, mutated string) {
 	start, end := s.Changed()
-	before, after := s.Source, syntax.Parse(s.Source.Path, s.Apply(s.Source.Src))
-	return withComment(before, start, linesAround(after.Src, start, end+len(after.Src)-len(before.Src))),
-		withComment(after, start, linesAround(before.Src, start, end))
+	return linesAround(s.Source.Src, start, end), linesAround(s.Apply(s.Source.Src), start, end+len(s.Replacement)-len(s.Original))
 }
 
 func linesAround(src []byte, start, end int) string {
