@@ -62,8 +62,10 @@ func (b *Builder) revert(ctx context.Context, commit git.Commit) (*reverted, err
 func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
 
 var (
-	wordBefore = regexp.MustCompile(`\w*[^\w\n]*\w*$`)
-	wordAfter  = regexp.MustCompile(`^\w*[^\w\n]*\w*`)
+	wordBefore  = regexp.MustCompile(`\w*[^\w\n]*\w*$`)
+	wordAfter   = regexp.MustCompile(`^\w*[^\w\n]*\w*`)
+	startOfWord = regexp.MustCompile(`\w*$`)
+	restOfWord  = regexp.MustCompile(`^\w*`)
 	// remark is the start of a comment, which the commit may have added to an old line.
 	remark = regexp.MustCompile(`\s(//|/\*|#|--).*`)
 )
@@ -93,8 +95,11 @@ func (r *reverted) hides(m mutant.Mutant) bool {
 		end  int
 	}{{src, end}, {mutated, end + len(mutated) - len(src)}} {
 		head := wordBefore.Find(version.text[bytes.LastIndexByte(version.text[:start], '\n')+1 : start])
-		around := string(head) + string(version.text[start:version.end]) + remark.ReplaceAllString(string(wordAfter.Find(version.text[version.end:])), "")
-		for line := range strings.Lines(around) {
+		change, rest := string(version.text[start:version.end]), version.text[version.end:]
+		// The change is looked for with the word before it, and with the word after it.
+		before := string(head) + change + string(restOfWord.Find(rest))
+		after := string(startOfWord.Find(head)) + change + remark.ReplaceAllString(string(wordAfter.Find(rest)), "")
+		for line := range strings.Lines(before + "\n" + after) {
 			if text := squeezed(line); len(text) > 2 && strings.Contains(r.removed, text) {
 				return false
 			}

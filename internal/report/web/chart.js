@@ -33,7 +33,7 @@ function trendChart(points, width) {
     );
   }
   for (const i of new Set([0, points.length - 1])) {
-    chart.append(svg("text", { x: x(i), y: 177, "text-anchor": i === points.length - 1 ? "end" : "start" }, day(points[i])));
+    chart.append(svg("text", { x: x(i), y: 177, "text-anchor": i === points.length - 1 ? "end" : "start" }, points[i].when.slice(0, 10)));
   }
   /** @param {0 | 1} side */
   const edge = (side) => points.map((p, i) => `${x(i)},${y(p.interval?.[side] ?? p.score ?? floor)}`);

@@ -44,6 +44,14 @@ function diffView(diff) {
 }
 
 /**
+ * @param {string} text in which backticks enclose code
+ * @returns {HTMLElement}
+ */
+function sentence(text) {
+  return h("p", {}, ...text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part)));
+}
+
+/**
  * @param {Mutant} m
  * @returns {Child[]}
  */
@@ -67,7 +75,7 @@ function chips(m) {
 function mutantRow(m) {
   const place = h("a", { class: "place", href: mutantLink(m) }, `${files[m.file].path}:${m.line}`);
   const diff = diffView(detailsOf(m.file).mutants[m.at].diff);
-  return h("div", { class: "item" }, h("div", { class: "headline" }, place, ...chips(m)), m.why && h("p", {}, m.why), diff);
+  return h("div", { class: "item" }, h("div", { class: "headline" }, place, ...chips(m)), m.why && sentence(m.why), diff);
 }
 
 /**
@@ -112,7 +120,7 @@ function mutantPanel(m, close) {
     "section",
     { class: "panel", tabindex: -1, "aria-label": `Mutant ${m.id}` },
     h("div", { class: "headline" }, h("a", { class: "place", href: mutantLink(m) }, m.id), ...chips(m), closer),
-    m.why && h("p", {}, m.why),
+    m.why && sentence(m.why),
     diffView(d.diff),
     h("dl", {}, ...facts.filter(([, value]) => value[0]).flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, ...value)])),
   );

@@ -24,12 +24,13 @@ function scoreCard(run) {
     "section",
     { class: "card" },
     h("h2", {}, run.module, h("span", { class: "muted" }, [run.operator, run.commit_hash?.slice(0, 7)].filter(Boolean).join(" · "))),
-    h("div", { class: "score" }, h("b", {}, percent(run.estimated_score)), h("span", { class: "muted" }, run.change || "of the planted bugs are caught")),
+    h("div", { class: "score" }, h("b", {}, percent(run.estimated_score)), h("span", { class: "muted" }, "of the planted bugs are caught")),
     meter(run.estimated_score ?? 0, interval),
     h("p", { class: "muted" }, run.estimated_score === null ? "No mutant was caught or missed." : certainty),
     !run.complete && h("p", { class: "warn" }, "The run did not finish."),
     !!run.uncovered?.length && h("p", { class: "warn" }, `○ No test runs ${count(run.uncovered.length, "line")}, outside this score.`),
     h("dl", { class: "stats" }, ...stats.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
+    run.change && h("p", { class: "muted" }, `Score: ${run.change}.`),
     run.turnover && h("p", { class: "muted" }, `Survivors: ${run.turnover}.`),
   );
 }

@@ -58,7 +58,7 @@ function sourceView(file) {
     history.replaceState(null, "", mutantLink(mutant));
     shown.panel.focus({ preventScroll: true });
     const box = shown.panel.getBoundingClientRect();
-    if (box.top < 80 || box.bottom > innerHeight) shown.panel.scrollIntoView({ block: "center" });
+    if (box.top < 120 || box.bottom > innerHeight) shown.panel.scrollIntoView({ block: "center" });
   }
 
   /** @param {number} direction */
@@ -107,10 +107,10 @@ function sourceView(file) {
     { class: "card" },
     h(
       "div",
-      { class: "headline" },
+      { class: "headline pinned" },
       h("span", { class: "place" }, file.path),
       h("span", { class: "muted" }, facts),
-      survivors.length > 0 && h("button", { type: "button", style: "margin-left: auto", click: () => step(1) }, "Next survivor"),
+      survivors.length > 0 && h("button", { type: "button", click: () => step(1) }, "Next survivor"),
     ),
     h("p", { class: "muted" }, details.parts ? "▲ survived · ✓ caught · △ accepted · – invalid · │ run by a test · ○ not run" : absent),
     source,
