@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +32,10 @@ type Entry struct {
 	Line        int    `json:"line,omitempty"`
 	Original    string `json:"original,omitempty"`
 	Replacement string `json:"replacement,omitempty"`
+	// Function and Place tie it to its function. Equal lines have ids by their order in the file, which
+	// would otherwise pass to a copy that is added above.
+	Function string `json:"function,omitempty"`
+	Place    string `json:"place,omitempty"`
 
 	// At is its own line in the list. text is that line, with any fields that are not known here.
 	At   int `json:"-"`
@@ -46,39 +51,63 @@ func Load(root string) (List, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return Parse(data)
+	return Parse(data, Reader(root))
 }
 
-// Parse reads a list.
-func Parse(data []byte) (List, error) {
+// Reader returns a function that reads a file of the project at root, or gives nil.
+func Reader(root string) func(file string) []byte {
+	return func(file string) []byte {
+		if !filepath.IsLocal(file) {
+			return nil
+		}
+		src, _ := os.ReadFile(filepath.Join(root, file))
+		return src
+	}
+}
+
+// Parse reads a list. Its ids are those that the mutants have in the files as read gives them.
+func Parse(data []byte, read func(file string) []byte) (List, error) {
 	data, err := textfile.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", FileName, err)
 	}
-	list, number := List{}, 0
+	list, number, files := List{}, 0, sources{read: read}
 	for line := range bytes.Lines(data) {
 		number++
 		e := Entry{At: number, text: bytes.TrimSpace(line)}
 		if len(e.text) == 0 {
 			continue
 		}
-		if json.Unmarshal(e.text, &e) != nil || e.ID == "" || strings.TrimSpace(e.Reason) == "" {
+		if err := json.Unmarshal(e.text, &e); err != nil {
+			return nil, fmt.Errorf("%s:%d: each line needs an id and a reason, and this one cannot be read: %w", FileName, number, err)
+		}
+		if e.ID == "" || strings.TrimSpace(e.Reason) == "" {
 			return nil, fmt.Errorf(`%s:%d: each line needs an id and a reason, as in {"id": "3fa9c1d07b52", "reason": "only a log level"}`, FileName, number)
 		}
-		list[e.ID] = e
+		list[files.idNow(e)] = e
 	}
 	return list, nil
 }
 
-// Add accepts a survivor, or gives it a new reason.
-func (l List) Add(p mutant.Proposal, reason string) {
-	l[p.ID] = Entry{ID: p.ID, Reason: reason, File: p.File, Line: p.Line, Original: p.Original, Replacement: p.Replacement}
+// Add accepts survivors, or gives them a new reason.
+func (l List) Add(survivors []mutant.Proposal, reason string, read func(file string) []byte) {
+	files := sources{read: read}
+	for _, p := range survivors {
+		e := Entry{ID: p.ID, Reason: reason, File: p.File, Line: p.Line, Original: p.Original, Replacement: p.Replacement}
+		if edit, err := p.Follow(files.get(p.File).Src); err == nil {
+			e.Function, e.Place = place(files.get(p.File), edit)
+		}
+		l[p.ID] = e
+	}
 }
 
 // Entries are in order of place.
 func (l List) Entries() []Entry {
 	var entries []Entry
-	for _, e := range l {
+	for id, e := range l {
+		if !strings.HasPrefix(id, displaced) {
+			e.ID = id
+		}
 		entries = append(entries, e)
 	}
 	slices.SortFunc(entries, func(a, b Entry) int {

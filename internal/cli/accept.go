@@ -69,9 +69,9 @@ func (a *app) accept(p *engine.Project, command string, survivors []mutant.Propo
 	if err != nil {
 		return err
 	}
+	list.Add(survivors, reason, accept.Reader(p.Root))
 	ids := []string{}
 	for _, s := range survivors {
-		list.Add(s, reason)
 		ids = append(ids, s.ID)
 	}
 	if len(ids) > 0 {

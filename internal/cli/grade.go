@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -167,6 +168,11 @@ func (a *app) showGrade(ctx context.Context, s store.Store, result grade.Result,
 		return errors.New("the grade did not finish, so no gate can pass on it")
 	} else if err := gate.Check(result); err != nil {
 		return gateError{err}
+	}
+	for _, r := range result.Reviewers {
+		if f.show == "" && r.Errors > 0 && r.Detection == nil && r.FalsePositives == nil {
+			return fmt.Errorf("%s gave no answer that could be read", r.Name)
+		}
 	}
 	return nil
 }

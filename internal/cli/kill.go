@@ -41,7 +41,7 @@ The model's tests run with your rights, in a copy of the project.`,
 			}
 			var patch *engine.Patch
 			if write {
-				if patch, err = engine.WritePatch(p, opts, survivors); err != nil || patch != nil {
+				if patch, err = engine.WritePatch(p, opts, survivors, len(ids) == 0 && limit == 0); err != nil || patch != nil {
 					return errors.Join(err, a.showPatch(p, patch, true))
 				}
 			}
@@ -49,7 +49,7 @@ The model's tests run with your rights, in a copy of the project.`,
 				patch, err = engine.Kill(cmd.Context(), p, opts, survivors)
 			}
 			if write = write && err == nil && patch.Diff != ""; write {
-				_, err = engine.WritePatch(p, opts, survivors)
+				_, err = engine.WritePatch(p, opts, survivors, false)
 			}
 			return errors.Join(err, a.showPatch(p, patch, write && err == nil))
 		},
@@ -63,7 +63,7 @@ The model's tests run with your rights, in a copy of the project.`,
 }
 
 // toKill lists survivors worst first. Beside those asked for come the others in their files, which
-// the same tests may well kill.
+// the same tests may well kill, and some killed ones there, each by a test of its own if that can be.
 func (a *app) toKill(p *engine.Project, ids []string, limit int) ([]engine.Wanted, error) {
 	runs, err := a.latest(p, 1)
 	if err != nil && len(ids) == 0 {
@@ -73,11 +73,16 @@ func (a *app) toKill(p *engine.Project, ids []string, limit int) ([]engine.Wante
 	if err != nil {
 		return nil, err
 	}
-	var all []engine.Wanted
+	var all, killed []engine.Wanted
 	for _, run := range runs {
 		records, err := p.Store().Records(run.ID)
 		if err != nil {
 			return nil, fmt.Errorf("the mutants of run %s cannot be read: %w", run.ID, err)
+		}
+		for _, r := range records {
+			if r.Status == mutant.Killed {
+				killed = append(killed, engine.Wanted{Record: r, RunID: run.ID})
+			}
 		}
 		for _, r := range mutant.Survivors(records) {
 			all = append(all, engine.Wanted{Record: r, RunID: run.ID, Asked: len(ids) == 0 && accepted[r.ID].ID == ""})
@@ -99,7 +104,20 @@ func (a *app) toKill(p *engine.Project, ids []string, limit int) ([]engine.Wante
 			files[w.File], asked = true, asked+1
 		}
 	}
-	return slices.DeleteFunc(all, func(w engine.Wanted) bool { return !files[w.File] }), nil
+	elsewhere := func(w engine.Wanted) bool { return !files[w.File] }
+	return append(slices.DeleteFunc(all, elsewhere), guards(slices.DeleteFunc(killed, elsewhere))...), nil
+}
+
+// guards picks the killed mutants that are tried again with a patch.
+func guards(killed []engine.Wanted) []engine.Wanted {
+	const most = 10
+	ranks, kills := map[string]int{}, map[string]int{}
+	for _, w := range killed {
+		ranks[w.ID] = kills[w.KilledBy]
+		kills[w.KilledBy]++
+	}
+	slices.SortStableFunc(killed, func(a, b engine.Wanted) int { return ranks[a.ID] - ranks[b.ID] })
+	return killed[:min(most, len(killed))]
 }
 
 func (a *app) showPatch(p *engine.Project, patch *engine.Patch, written bool) error {

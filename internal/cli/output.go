@@ -43,13 +43,14 @@ func (o *output) check(cmd *cobra.Command, formats []string) error {
 		o.format = formatHTML
 	}
 	asJSON, _ := cmd.Flags().GetBool("json")
-	if o.open && o.format != formatHTML {
+	switch {
+	case o.open && o.format != formatHTML:
 		return engine.Usagef("--open is for --format html")
-	} else if asJSON && o.file == "" && !o.open && o.format != formatText && o.format != formatJSON {
+	case asJSON && o.file == "" && !o.open && o.format != formatText && o.format != formatJSON:
 		return engine.Usagef("with --json, --format %s needs -o FILE", o.format)
-	} else if !slices.Contains(formats, o.format) {
+	case !slices.Contains(formats, o.format):
 		return engine.Usagef("--format is %q; it must be one of %s", o.format, strings.Join(formats, ", "))
-	} else if cmd.Flags().Changed("output") {
+	case cmd.Flags().Changed("output"):
 		return checkOutput(o.file)
 	}
 	return nil

@@ -49,6 +49,9 @@ func (a *app) reportCommand() *cobra.Command {
 			} else if err := f.check(cmd, formats); err != nil {
 				return err
 			}
+			if f.trend > 0 && !slices.Contains([]string{formatText, formatJSON, formatHTML}, f.format) {
+				return engine.Usagef("--trend is for --format text, json or html")
+			}
 			a.json = a.json || f.format == "json"
 			return a.report(cmd, f)
 		},

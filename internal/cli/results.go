@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -31,10 +32,24 @@ func (a *app) results(p *engine.Project, stored []store.Run, last *store.Command
 	other := func(r store.Run) bool { return !slices.Contains(last.RunIDs, r.ID) }
 	if a.set("runs", rs.Runs); last != nil && len(stored) == len(last.RunIDs) && !slices.ContainsFunc(stored, other) {
 		rs.Command = last
+		if g := last.Gate; g != nil && g.Result == store.GateFailed && acceptedIn(rs.Runs) > g.Accepted {
+			g.Message += fmt.Sprintf("; %d accepted since then", acceptedIn(rs.Runs)-g.Accepted)
+		}
 		a.set("gate", last.Gate)
 		a.set("exemptions", last.Exemptions)
 	}
 	return rs, nil
+}
+
+func acceptedIn(runs []report.Run) (n int) {
+	for _, run := range runs {
+		for _, s := range run.Survivors {
+			if s.Accepted != "" {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 func forms(rs report.Results) map[string]func() ([]byte, error) {

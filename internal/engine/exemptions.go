@@ -11,7 +11,10 @@ import (
 // accepted reads the list of the code that is tested, which may be a commit's.
 func (s *session) accepted() (accept.List, error) {
 	data, _ := s.snapshot.Read(s.inRepo(accept.FileName)) // Most projects have none.
-	return accept.Parse(data)
+	return accept.Parse(data, func(file string) []byte {
+		src, _ := s.snapshot.Read(s.inRepo(file))
+		return src
+	})
 }
 
 // exemptions finds the ignore comments and acceptances that the diff adds, and those that match nothing.

@@ -17,7 +17,8 @@ import (
 	"cerebrum/internal/store"
 )
 
-// Wanted is a survivor of a stored run. One that is not Asked is only tried with others' tests.
+// Wanted is a mutant of a stored run. A survivor that is not Asked is only tried with others' tests,
+// and a mutant that was killed must stay so.
 type Wanted struct {
 	mutant.Record
 	RunID string
@@ -74,7 +75,7 @@ func Kill(ctx context.Context, p *Project, opts Options, survivors []Wanted) (re
 	return result, errors.Join(err, saveErr)
 }
 
-func (k *killing) module(ctx context.Context, m *module, survivors []Wanted) error {
+func (k *killing) module(ctx context.Context, m *module, survivors []Wanted) (err error) {
 	if err := m.requireSources(); err != nil {
 		return err
 	}
@@ -96,16 +97,27 @@ func (k *killing) module(ctx context.Context, m *module, survivors []Wanted) err
 			return kill.Trial(trial), err
 		},
 	}
-	defer func() { k.tests = job.Tests }()
+	// caught holds the mutants that the patch must not let through.
+	var caught []leftover
+	defer func() {
+		err = errors.Join(err, k.keepCaught(ctx, job, caught), m.release())
+		k.tests = job.Tests
+	}()
 	// open holds the survivors that are left, and how many tests each was last tried with.
 	var open []leftover
 	for _, w := range survivors {
 		s, stale, err := m.survivor(w)
 		r := kill.Result{Proof: mutant.Proof{Outcome: mutant.Stale, Reason: stale}}
-		if err == nil && stale == "" && !w.Asked {
+		if err == nil && stale == "" {
+			caught = append(caught, leftover{Wanted: w, survivor: s})
+		}
+		switch {
+		case err == nil && w.Status == mutant.Killed:
+			continue
+		case err == nil && stale == "" && !w.Asked:
 			open = append(open, leftover{w, s, len(k.tests)})
 			continue
-		} else if err == nil && stale == "" {
+		case err == nil && stale == "":
 			r, err = job.Kill(ctx, s)
 		}
 		if err != nil {
@@ -115,7 +127,43 @@ func (k *killing) module(ctx context.Context, m *module, survivors []Wanted) err
 			open = append(open, leftover{w, s, len(job.Tests)})
 		}
 	}
-	return errors.Join(k.tryAgain(ctx, job, open, m.command.Parallelism()), m.release())
+	return k.tryAgain(ctx, job, open, m.command.Parallelism())
+}
+
+// keepCaught tries each kill, old or new, with the whole patch. It cuts the patch short before a test
+// that lets one through. After an interruption only the module's first test is kept.
+func (k *killing) keepCaught(ctx context.Context, job *kill.Job, mutants []leftover) error {
+	for _, l := range mutants {
+		killer, proved := k.killers[l.ID]
+		if !proved {
+			killer = len(k.tests) - 1
+		}
+		if !proved && l.Status != mutant.Killed || killer+1 >= len(job.Tests) {
+			continue
+		}
+		k.emit(Step{fmt.Sprintf("%s:%d: checking that the patch keeps it caught", l.File, l.Line)})
+		undoer, err := job.Undoer(ctx, l.survivor, killer+1)
+		if err != nil {
+			k.cut(job, len(k.tests)+1, "its test was not checked against the others, since the command was stopped")
+			return err
+		} else if undoer >= len(k.tests) {
+			k.cut(job, undoer, fmt.Sprintf("its test, or one before it, would let the mutant at %s:%d through", l.File, l.Line))
+		}
+	}
+	return nil
+}
+
+// cut keeps the first n tests, and takes back the proofs of the others.
+func (k *killing) cut(job *kill.Job, n int, reason string) {
+	job.Tests = job.Tests[:min(n, len(job.Tests))]
+	for _, a := range slices.Clone(k.attempts) {
+		if killer, proved := k.killers[a.ID]; proved && killer >= n {
+			delete(k.killers, a.ID)
+			w := Wanted{RunID: a.RunID}
+			w.ID, w.File, w.Line = a.ID, a.File, a.Line
+			k.note(job, w, kill.Result{Proof: mutant.Proof{Outcome: mutant.Unproved, Reason: reason, Rounds: a.Rounds}})
+		}
+	}
 }
 
 // survivor finds a stored mutant in today's code, or says why it cannot.

@@ -98,16 +98,20 @@ func (k *killing) gain(runID string, proofs map[string]mutant.Proof) (Gain, erro
 }
 
 // WritePatch applies the stored patch to the checkout, if it was made for the same survivors and has
-// not been applied. It returns nil if there is none.
-func WritePatch(p *Project, opts Options, survivors []Wanted) (_ *Patch, err error) {
+// not been applied. With orFewer, one for some of them will do. It returns nil if there is none.
+func WritePatch(p *Project, opts Options, survivors []Wanted, orFewer bool) (_ *Patch, err error) {
 	unlock, err := p.Store().Lock(opts.Command)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	var pending pendingPatch
-	if err := p.Store().Pending(&pending); err != nil || pending.Changes == nil || !slices.Equal(pending.Job, jobOf(survivors)) {
+	if err := p.Store().Pending(&pending); err != nil || pending.Changes == nil {
 		return nil, err
+	}
+	job := jobOf(survivors)
+	if !orFewer && len(job) != len(pending.Job) || slices.ContainsFunc(pending.Job, func(id string) bool { return !slices.Contains(job, id) }) {
+		return nil, nil
 	}
 	if err := workspace.Apply(p.repo.Root, pending.Changes); err != nil {
 		return nil, fmt.Errorf("nothing was written: %w; `cerebrum kill` proves them again", err)

@@ -70,7 +70,7 @@ func Check(rules config.Gate, runs []Run, accepted accept.List, diff bool) store
 	failures := breaches(rules, g)
 	switch {
 	case len(runs) == 0 && diff:
-		g.Result, g.Message = store.GatePassed, "the diff has no mutable line"
+		g.Result, g.Message = store.GatePassed, "the diff has no mutable line in any module's `source`"
 	case s.spent:
 		g.Result, g.Message = store.GateUnsure, "the model's budget ran out; raise mutation.budget_usd"
 	case float64(s.Error) > mostErrors*float64(s.Total()+s.accepted):

@@ -42,7 +42,7 @@ func TestCheck(t *testing.T) {
 		"a survivor":             {none, []Run{run("ks")}, false, "failed: 1 survived, and at most 0 may; 1 of 2 caught"},
 		"one beyond the prefix":  {none, []Run{run("k s", stopped)}, false, "failed: 1 survived, and at most 0 may; 1 of 1 caught, in a sample of 1"},
 		"a cap":                  {none, []Run{run("kk", func(r *store.Run) { r.Interval = &[2]float64{} }), run("k")}, false, "passed: 3 of 3 caught, in a sample of 3"},
-		"no mutable line":        {none, nil, true, "passed: the diff has no mutable line"},
+		"no mutable line":        {none, nil, true, "passed: the diff has no mutable line in any module's `source`"},
 		"nothing, with no diff":  {none, nil, false, "failed: no mutant was caught or missed"},
 		"only invalid mutants":   {half, []Run{run("b")}, true, "failed: no mutant was caught or missed"},
 		"only uncovered lines":   {covered, []Run{run("", uncovered)}, true, "failed: no mutant was caught or missed; no test runs 1 of the lines"},

@@ -87,7 +87,7 @@ func (a *Answer) add(raw json.RawMessage, fields map[string]json.RawMessage) err
 	var found []Finding
 	var err error
 	switch {
-	case has("findings") || has("has_bug"):
+	case fields["findings"] != nil && !has("error") || has("has_bug"):
 		found, a.Remark, err = readOwn(raw)
 	case has("runs") && (has("version") || has("$schema")):
 		found, err = readSARIF(raw)

@@ -144,7 +144,7 @@ func mirror(f *syntax.File, n *syntax.Node) string {
 		return n.Find(syntax.Call, syntax.Assign, syntax.Update, syntax.Unary) != nil
 	}
 	loose := func(n *syntax.Node) bool {
-		return n.Is(syntax.Not, syntax.Ternary, syntax.Cast, syntax.Other) || n.Is(syntax.Binary) && (len(n.Children) != 3 || !strings.Contains("+-*/%", f.Text(n.Children[1])))
+		return n.Is(syntax.Not, syntax.Ternary, syntax.Cast, syntax.Other) || n.Is(syntax.Binary) && (len(n.Children) != 3 || !slices.Contains([]string{"+", "-", "*", "/", "%"}, f.Text(n.Children[1])))
 	}
 	if loose(left) || loose(right) || (acts(left) || acts(right)) && !literal(left) && !literal(right) {
 		return ""

@@ -8,7 +8,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"cerebrum/internal/git"
@@ -132,8 +134,36 @@ func changesCode(c Change) bool {
 		return src
 	}
 	return slices.ContainsFunc(c.Paths(), func(name string) bool {
-		before, after := withoutDocstrings(name, c[name].Before), withoutDocstrings(name, c[name].After)
+		before, after := withoutCommonParts(name, c[name])
+		before, after = withoutDocstrings(name, before), withoutDocstrings(name, after)
 		same, _ := syntax.Parse(name, before).Compare(after)
 		return !same && !bytes.Equal(before, after)
 	})
+}
+
+// topLevel matches a blank line before a line that is not indented.
+var topLevel = regexp.MustCompile(`\n\r?\n[A-Za-z@]`)
+
+// withoutCommonParts drops the top-level parts that two versions of a large file share, since
+// parsing it for each case would take minutes. Go's parser is quick, and needs the file's head.
+func withoutCommonParts(name string, v Versions) (before, after []byte) {
+	const large = 20 << 10
+	if len(v.After) < large || syntax.Language(name) == "go" {
+		return v.Before, v.After
+	}
+	parts := func(src []byte) (all []string) {
+		start := 0
+		for _, match := range topLevel.FindAllIndex(src, -1) {
+			all, start = append(all, string(src[start:match[1]-1])), match[1]-1
+		}
+		return append(all, string(src[start:]))
+	}
+	only := func(these, others []string) []byte {
+		return []byte(strings.Join(slices.DeleteFunc(slices.Clone(these), func(part string) bool { return slices.Contains(others, part) }), ""))
+	}
+	old, now := parts(v.Before), parts(v.After)
+	if before, after = only(old, now), only(now, old); bytes.Equal(before, after) {
+		return v.Before, v.After
+	}
+	return before, after
 }

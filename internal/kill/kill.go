@@ -3,7 +3,8 @@
 // A reply is untrusted data. The model gives code and a path; this package adds the code to a test
 // file, so that no existing line can change, and believes nothing that it has not run.
 //
-// Each test is proved with all earlier ones in place, so the last proof is also one of the whole patch.
+// Each test is proved with all earlier ones in place. A later one may still blind an earlier one, or
+// one of the project's own, so kills are tried once more with the whole patch.
 package kill
 
 import (
@@ -160,7 +161,8 @@ func (j *Job) Try(ctx context.Context, s Survivor) (r Result, settled bool, err 
 		t, err := j.onMutant(ctx, s, j.files(middle))
 		if err != nil {
 			return r, false, err
-		} else if t.Passed {
+		}
+		if t.Passed {
 			passing = middle
 		} else {
 			failing, trial = middle, t
@@ -181,4 +183,18 @@ func (j *Job) Try(ctx context.Context, s Survivor) (r Result, settled bool, err 
 		return Result{Proof: mutant.Proof{Outcome: mutant.Unproved, Reason: "another survivor's test stops it, but " + fault.reason}}, true, nil
 	}
 	return j.proved(failing-1, 0), true, err
+}
+
+// Undoer returns the index of the first test that lets a caught mutant through, or -1 if none does.
+// The mutant was caught with that many tests in place.
+func (j *Job) Undoer(ctx context.Context, s Survivor, caughtWith int) (int, error) {
+	for n := len(j.Tests); n >= caughtWith; n-- {
+		trial, err := j.onMutant(ctx, s, j.files(n))
+		if err != nil || !trial.Passed && n == len(j.Tests) {
+			return -1, err
+		} else if !trial.Passed {
+			return n, nil
+		}
+	}
+	return caughtWith - 1, nil
 }

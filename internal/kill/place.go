@@ -29,6 +29,8 @@ func (j *Job) place(ctx context.Context, s Survivor, d *draft) (name string, con
 		return "", nil, refusef("it is too long")
 	case preset.Meddling(d.Code) != "":
 		return "", nil, refusef("it would change how other tests run, with %q", preset.Meddling(d.Code))
+	case sideEffect(syntax.Parse(name, []byte(d.Code+"\n"))) != "":
+		return "", nil, refusef("it would change how other tests run, with %.80q outside a test", sideEffect(syntax.Parse(name, []byte(d.Code+"\n"))))
 	case old != nil:
 		f := syntax.Parse(name, old)
 		d.Code = withFreshNames(f, d.Code)
@@ -156,7 +158,9 @@ func split(f *syntax.File, home *syntax.Node, code string) (imports []string, bo
 	done := 0
 	for _, n := range draft.Root().Children {
 		text, name := draft.Text(n), nameOf(draft, n)
-		switch {
+		switch rebound := rebinds(f, draft, n); {
+		case rebound != "":
+			return nil, "", refusef("its import would replace the file's own %s; import it under another name", rebound)
 		case n.Is(syntax.Import) || repeated[fold(text)]:
 			if body, done = body+string(draft.Src[done:n.Start]), n.End; !repeated[fold(text)] {
 				imports = append(imports, text)

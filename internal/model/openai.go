@@ -92,7 +92,7 @@ func (a *chatAPI) request(o *offer, r Request, room int64) openai.ChatCompletion
 		}
 	}
 	if limit := int(o.room(room)); o.use(oldLimit, true) {
-		request.MaxTokens = limit
+		request.MaxTokens = limit //nolint:staticcheck // Ollama reads no other.
 	} else {
 		request.MaxCompletionTokens = limit
 	}

@@ -17,7 +17,10 @@ func TestLargeFileIsCut(t *testing.T) {
 		return text + "}\n\n"
 	}
 	src := "package big\n\nimport \"strings\"\n\n" + function("before", 300) + function("small", 100) + function("huge", 2000)
-	line := func(text string) int { return 1 + strings.Count(src[:strings.Index(src, text)], "\n") }
+	line := func(text string) int {
+		before, _, _ := strings.Cut(src, text)
+		return 1 + strings.Count(before, "\n")
+	}
 	got := Excerpt(syntax.Parse("big.go", []byte(src)), 24<<10, line(`"small", "0"`), line(`"huge", "1000"`))
 	for text, want := range map[string]bool{
 		`3 | import "strings"`: true, `"before", "299"`: false, "[lines left out]": true,

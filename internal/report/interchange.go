@@ -66,11 +66,12 @@ func (rs Results) Stryker() ([]byte, error) {
 		}
 		for _, r := range run.Records {
 			source, known := sources[r.File]
-			if !known && r.Status.Scored() {
+			switch {
+			case !known && r.Status.Scored():
 				return nil, fmt.Errorf("this format needs %s as run %s tested it, and that has changed and is no longer stored", r.File, run.ID)
-			} else if !known {
+			case !known:
 				continue
-			} else if files[r.File] == nil {
+			case files[r.File] == nil:
 				files[r.File] = &file{Language: syntax.Language(r.File), Source: mutant.Text(source.Text)}
 			}
 			id := r.ID

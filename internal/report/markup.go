@@ -33,13 +33,13 @@ func (m *markdown) linef(format string, args ...any) {
 			args[i] = escaped(text)
 		}
 	}
-	fmt.Fprintf(m, format+"\n", args...)
+	_, _ = fmt.Fprintf(m, format+"\n", args...)
 }
 
 func (m *markdown) table(t table) {
 	for n, row := range t {
 		for _, cell := range row {
-			fmt.Fprintf(m, "| %s ", escaped(cell))
+			_, _ = fmt.Fprintf(m, "| %s ", escaped(cell))
 		}
 		if m.WriteString("|\n"); n == 0 {
 			m.WriteString(strings.Repeat("|---", len(row)) + "|\n")
@@ -59,5 +59,5 @@ func (m *markdown) code(language, text string) {
 			fence = run + "`"
 		}
 	}
-	fmt.Fprintf(m, "%s%s\n%s\n%[1]s\n\n", fence, language, text)
+	_, _ = fmt.Fprintf(m, "%s%s\n%s\n%[1]s\n\n", fence, language, text)
 }

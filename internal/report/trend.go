@@ -45,9 +45,10 @@ func kind(r store.Run) string {
 	if r.Model != nil && strings.Contains(r.Operator, "llm") {
 		words = append(words, r.Model.Name)
 	}
-	if r.Strategy == "llm-risk" {
+	switch r.Strategy {
+	case "llm-risk":
 		words = append(words, "by risk")
-	} else if r.Strategy == "changed" {
+	case "changed":
 		words = append(words, "diff")
 	}
 	if words = append(words, r.Paths...); !r.Complete {
