@@ -3,6 +3,8 @@
 set -eu
 tools=$1
 helpers=internal/preset/helpers
+plugin=internal/runner/pytest/cerebrum_pytest
+loop=internal/runner/js/helpers
 golangci=2.12.2
 
 # optional PROGRAM ARG... runs a linter that comes from the system. Under CI=true it must be there.
@@ -26,11 +28,14 @@ for system in darwin windows; do
   GOOS=$system CGO_ENABLED=0 go vet ./internal/proc ./internal/workspace
 done
 
-"$tools/python/bin/ruff" check --no-cache "$helpers" tools examples/reviewer/review.py
+"$tools/python/bin/ruff" check --no-cache --target-version py39 "$helpers" "$plugin" tools examples/reviewer/review.py
 # mypy refuses a top-level module that has the name of one of the interpreter's own.
 "$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" --explicit-package-bases "$helpers" tools/live examples/reviewer/review.py
-LINT_MODULES="$tools/node/lint" "$tools/node/lint/node_modules/.bin/eslint" --config tools/eslint.config.mjs internal/report/web cmd/cerebrum/browser tools
+"$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" "$plugin"
+LINT_MODULES="$tools/node/lint" "$tools/node/lint/node_modules/.bin/eslint" --config tools/eslint.config.mjs "$loop" internal/report/web cmd/cerebrum/browser tools
 "$tools/node/lint/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 internal/report/web/*.js
+"$tools/node/lint/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 --module nodenext --skipLibCheck \
+  --typeRoots "$tools/node/lint/node_modules/@types" "$loop"/*
 optional "$tools/actionlint/bin/actionlint"
 optional rubocop --lint --cache false "$helpers"
 optional shellcheck tools/*.sh tools/live/*.sh action/*.sh .ci/run

@@ -28,15 +28,17 @@ type peerMutant struct {
 	Line, Column int
 }
 
-func (b bench) installPeer() error {
+type gremlins struct{ bench }
+
+func (b gremlins) install(string) error {
 	_, err := run(b.scratch, []string{"go", "install", gremlinsPackage}, map[string]string{"GOBIN": b.scratch})
 	return err
 }
 
-// gremlins runs the peer with its defaults, and writes the mutants that it tested to list.
-func (b bench) gremlins(dir, list string) (sample, error) {
+// run uses its defaults.
+func (b gremlins) run(dir, list string) (sample, error) {
 	output := filepath.Join(b.scratch, "gremlins.json")
-	res, err := b.runOnCopy(dir, []string{filepath.Join(b.scratch, "gremlins"), "unleash", "--workers", strconv.Itoa(*workers), "--output", output})
+	res, err := b.runOnCopy(dir, []string{filepath.Join(b.scratch, "gremlins"), "unleash", "--workers", strconv.Itoa(*workers), "--output", output}, nil, nil)
 	if err != nil {
 		return sample{}, err
 	}
@@ -46,11 +48,7 @@ func (b bench) gremlins(dir, list string) (sample, error) {
 			Mutations []peerMutant
 		}
 	}
-	data, err := os.ReadFile(output)
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
-	if err != nil {
+	if err := readJSON(output, &report); err != nil {
 		return sample{}, err
 	}
 	var edits [][]byte

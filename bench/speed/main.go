@@ -1,9 +1,12 @@
-// Command speed runs Cerebrum and gremlins in turn on Go modules, and compares them:
+// Command speed runs Cerebrum and a peer in turn on projects, and compares them:
 //
 //	go run ./bench/speed -cerebrum bin/cerebrum DIR...
+//	go run ./bench/speed -peer mutmut -source src/shop DIR
+//	go run ./bench/speed -peer stryker-vitest -source 'src/index.ts' DIR
 //
-// Each run gets a fresh copy of the module at a new path, which is part of the key of Go's build
-// cache, and an empty pool. So only the standard library and dependencies come from a cache.
+// Each run gets a fresh copy of the project at a new path, which is part of the key of Go's build
+// cache, and an empty pool. So only the standard library and dependencies come from a cache. A Python
+// or JavaScript project must have its own dependencies installed.
 package main
 
 import (
@@ -32,7 +35,32 @@ var (
 	cerebrum = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
 	runs     = flag.Int("runs", 3, "how many runs each figure is the median of")
 	workers  = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
+	peerName = flag.String("peer", "gremlins", "gremlins, mutmut, stryker-vitest, stryker-jest or stryker-mocha")
+	source   = flag.String("source", "", "what mutmut or Stryker is to mutate, with commas between")
 )
+
+// peer is another mutation tester.
+type peer interface {
+	// install gets it from its registry, for one project.
+	install(dir string) error
+	// run runs it once. If it can, it writes the mutants that it tested to list.
+	run(dir, list string) (sample, error)
+}
+
+func (b bench) peer() (peer, error) {
+	runner, isStryker := strings.CutPrefix(*peerName, "stryker-")
+	switch {
+	case *peerName == "gremlins":
+		return gremlins{b}, nil
+	case *source == "":
+		return nil, errors.New("this peer needs -source")
+	case *peerName == "mutmut":
+		return mutmut{b}, nil
+	case isStryker:
+		return stryker{b, runner}, nil
+	}
+	return nil, fmt.Errorf("unknown peer %q", *peerName)
+}
 
 // sample is one whole command.
 type sample struct {
@@ -47,6 +75,9 @@ type sample struct {
 func (s sample) rate() float64 { return float64(s.tested) / s.time.Seconds() }
 
 func (s sample) String() string {
+	if s.time == 0 {
+		return ""
+	}
 	return fmt.Sprintf("%d in %.1f s, %.1f/s, %d MB", s.tested, s.time.Seconds(), s.rate(), s.memory/1e6)
 }
 
@@ -70,13 +101,10 @@ func compareAll(dirs []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
-	if *cerebrum, err = filepath.Abs(*cerebrum); err == nil {
-		err = b.installPeer()
-	}
-	if err != nil {
+	if *cerebrum, err = filepath.Abs(*cerebrum); err != nil {
 		return err
 	}
-	fmt.Println("| Module | gremlins | Cerebrum | Ratio of rates | Cerebrum on gremlins' mutants | Ratio of times |")
+	fmt.Printf("| Project | %s | Cerebrum | Ratio of rates | Cerebrum on the peer's mutants | Ratio of times |\n", *peerName)
 	fmt.Println("|---|---|---|--:|---|--:|")
 	rates, times := 1.0, 1.0
 	for _, dir := range dirs {
@@ -86,16 +114,31 @@ func compareAll(dirs []string) (err error) {
 		}
 		byRate, byTime := own.rate()/peer.rate(), float64(peer.time)/float64(same.time)
 		rates, times = rates*byRate, times*byTime
-		fmt.Printf("| %s | %v | %v | %.1f | %v | %.1f |\n", filepath.Base(dir), peer, own, byRate, same, byTime)
+		fmt.Printf("| %s | %v | %v | %.1f | %v | %s |\n", filepath.Base(dir), peer, own, byRate, same, ratio(byTime))
 	}
 	root := 1 / float64(len(dirs))
-	fmt.Printf("| Geometric mean | | | %.1f | | %.1f |\n", math.Pow(rates, root), math.Pow(times, root))
+	fmt.Printf("| Geometric mean | | | %.1f | | %s |\n", math.Pow(rates, root), ratio(math.Pow(times, root)))
 	return nil
+}
+
+// ratio is empty where a peer's mutants could not be listed.
+func ratio(x float64) string {
+	if math.IsInf(x, 0) {
+		return ""
+	}
+	return fmt.Sprintf("%.1f", x)
 }
 
 type bench struct{ scratch string }
 
 func (b bench) compare(dir string) (peer, own, same sample, err error) {
+	other, err := b.peer()
+	if err == nil {
+		err = other.install(dir)
+	}
+	if err != nil {
+		return peer, own, same, err
+	}
 	// This compiles and vets the dependencies, so that neither tool's first run pays for that.
 	if _, err := b.cerebrum(dir, "--max-mutants", "1"); err != nil {
 		return peer, own, same, err
@@ -103,25 +146,26 @@ func (b bench) compare(dir string) (peer, own, same sample, err error) {
 	var peers, owns, sames []sample
 	list := filepath.Join(b.scratch, "peer.jsonl")
 	for i := range *runs {
-		if peer, err = b.gremlins(dir, list); err == nil {
+		if peer, err = other.run(dir, list); err == nil {
 			own, err = b.cerebrum(dir, "--seed", strconv.Itoa(i+1))
 		}
-		if err == nil {
+		if _, unlisted := os.Stat(list); err == nil && unlisted == nil {
 			same, err = b.cerebrum(dir, "--mutants", list)
 		}
 		if err != nil {
 			return peer, own, same, err
 		}
-		// gremlins counts a mutant that does not compile as killed.
-		peer.tested -= same.invalid
-		log.Printf("%s, run %d: gremlins %v; Cerebrum %v; on the same mutants %v", filepath.Base(dir), i+1, peer, own, same)
+		if *peerName == "gremlins" {
+			peer.tested -= same.invalid // It counts a mutant that does not compile as killed.
+		}
+		log.Printf("%s, run %d: the peer %v; Cerebrum %v; on the same mutants %v", filepath.Base(dir), i+1, peer, own, same)
 		peers, owns, sames = append(peers, peer), append(owns, own), append(sames, same)
 	}
 	return median(peers), median(owns), median(sames), nil
 }
 
 func (b bench) cerebrum(dir string, flags ...string) (sample, error) {
-	res, err := b.runOnCopy(dir, append([]string{*cerebrum, "run", "--json", "--no-cache", "--jobs", strconv.Itoa(*workers)}, flags...))
+	res, err := b.runOnCopy(dir, append([]string{*cerebrum, "run", "--json", "--no-cache", "--jobs", strconv.Itoa(*workers)}, flags...), nil, nil)
 	var document struct{ Runs []mutant.Tally }
 	if err == nil {
 		err = json.Unmarshal(res.Stdout, &document)
@@ -133,7 +177,8 @@ func (b bench) cerebrum(dir string, flags ...string) (sample, error) {
 	return s, err
 }
 
-func (b bench) runOnCopy(dir string, args []string) (res proc.Result, err error) {
+// runOnCopy calls after, unless that is nil, while the copy is still there.
+func (b bench) runOnCopy(dir string, args []string, env proc.Env, after func(project string) error) (res proc.Result, err error) {
 	top, err := os.MkdirTemp(b.scratch, "run-")
 	if err != nil {
 		return res, err
@@ -143,7 +188,11 @@ func (b bench) runOnCopy(dir string, args []string) (res proc.Result, err error)
 	if err := errors.Join(os.CopyFS(project, os.DirFS(dir)), os.RemoveAll(filepath.Join(project, ".cerebrum"))); err != nil {
 		return res, err
 	}
-	return run(project, args, map[string]string{"CEREBRUM_CACHE_DIR": filepath.Join(top, "cache"), "TMPDIR": b.scratch})
+	res, err = run(project, args, proc.Env{"CEREBRUM_CACHE_DIR": filepath.Join(top, "cache"), "TMPDIR": top}.With(env))
+	if err == nil && after != nil {
+		err = after(project)
+	}
+	return res, err
 }
 
 // run runs a program that can find no model.
@@ -157,4 +206,11 @@ func run(dir string, args []string, more map[string]string) (proc.Result, error)
 		err = fmt.Errorf("%s exits with %d:\n%s", args[0], res.ExitCode, res.Output)
 	}
 	return res, err
+}
+
+// prepared is a copy of the project to which a peer adds its settings.
+func (b bench) prepared() string { return filepath.Join(b.scratch, "project") }
+
+func (b bench) prepare(dir string) error {
+	return errors.Join(os.RemoveAll(b.prepared()), os.CopyFS(b.prepared(), os.DirFS(dir)))
 }

@@ -41,6 +41,10 @@ func TestLive(t *testing.T) {
 // TestGoRunner runs the transcripts of the Go runner. Each says which runner must judge what.
 func TestGoRunner(t *testing.T) { runScripts(t, "gotest") }
 
+// TestPytestRunner and TestJavaScriptRunner do the same for the other fast runners.
+func TestPytestRunner(t *testing.T)     { runScripts(t, "pytest") }
+func TestJavaScriptRunner(t *testing.T) { runScripts(t, "js") }
+
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
 	t.Parallel()

@@ -35,6 +35,8 @@ type module struct {
 	// runner and command are nil until boot. They are the same unless runner is a fast one.
 	runner  runner
 	command *command.Runner
+	// stopRunner, if set, ends the processes that the runner keeps.
+	stopRunner func()
 	// cache is nil for a job that must really test.
 	cache *store.Cache
 	// likely lists the mutants that the job may test, whatever the coverage, if they are known and few.
@@ -111,7 +113,9 @@ func (m *module) checkIgnores(name string, f *syntax.File) {
 // probed meanwhile, and a bad key or model ends the baseline at once.
 func (m *module) start(ctx context.Context, workers, rounds int) error {
 	for _, note := range slices.Concat(m.Notes[m.config.Name], m.setup.Warnings) {
-		m.warn(note)
+		if !strings.HasPrefix(note, preset.NoCoverageTool) {
+			m.warn(note)
+		}
 	}
 	m.workers, m.rounds = m.workersFor(workers), rounds
 	g, gctx := errgroup.WithContext(ctx)
@@ -125,7 +129,13 @@ func (m *module) start(ctx context.Context, workers, rounds int) error {
 		})
 	}
 	g.Go(func() error { return m.baseline(gctx) })
-	return g.Wait()
+	err := g.Wait()
+	for _, note := range m.Notes[m.config.Name] {
+		if strings.HasPrefix(note, preset.NoCoverageTool) && m.coverage == nil {
+			m.warn(note)
+		}
+	}
+	return err
 }
 
 func (m *module) workersFor(mutants int) int {

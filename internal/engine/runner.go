@@ -3,13 +3,20 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/proc"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest"
+	"cerebrum/internal/runner/js"
+	"cerebrum/internal/runner/pytest"
+	"cerebrum/internal/runner/warm"
+	"cerebrum/internal/syntax"
 )
 
 // runner gives verdicts. A fast one is built on the command runner, and hands it what it cannot take.
@@ -31,18 +38,31 @@ const (
 
 func (m *module) runnerChoice() string { return cmp.Or(m.opts.Runner, m.config.Runner, runnerAuto) }
 
-// chooseRunner reports whether a fast runner is to be tried, and says why or why not.
-func (m *module) chooseRunner() (fast bool, why string, err error) {
-	unfit := gotest.Fits(m.config.Test)
+// fastRunner names the one that understands the module's test command, or else says why none does.
+func (m *module) fastRunner() (name, call string, unfit error) {
+	test := m.config.Test
+	if name, err := js.Fits(m.setup); err == nil {
+		return name, "call of " + name, nil
+	} else if pytest.Fits(test) == nil {
+		return pytest.Name, "call of pytest", nil
+	} else if unfit = gotest.Fits(test); unfit == nil || strings.Contains(test, "go test") {
+		return gotest.Name, "`go test`", unfit
+	}
+	return "", "", errors.New("it is not one plain call of `go test`, pytest, vitest, jest or mocha")
+}
+
+// chooseRunner names the runner that is to be tried, and says why.
+func (m *module) chooseRunner() (name, why string, err error) {
+	name, call, unfit := m.fastRunner()
 	switch choice := m.runnerChoice(); {
 	case choice == command.Name:
-		return false, command.Name + ", as asked", nil
+		return command.Name, command.Name + ", as asked", nil
 	case unfit == nil:
-		return true, gotest.Name + ", since the test command is a plain `go test`", nil
+		return name, name + ", since the test command is a plain " + call, nil
 	case choice == runnerFast:
-		return false, "", fmt.Errorf("no fast runner understands the test command: %w; `--runner auto` falls back to running it", unfit)
+		return "", "", fmt.Errorf("no fast runner understands the test command: %w; `--runner auto` falls back to running it", unfit)
 	}
-	return false, fmt.Sprintf("%s, since no fast runner understands the test command: %v", command.Name, unfit), nil
+	return command.Name, fmt.Sprintf("%s, since no fast runner understands the test command: %v", command.Name, unfit), nil
 }
 
 // boot makes the worktrees and the runner, unless they are there. The command runner's baseline is
@@ -51,7 +71,7 @@ func (m *module) boot(ctx context.Context) error {
 	if m.runner != nil {
 		return nil
 	}
-	fast, why, err := m.chooseRunner()
+	name, why, err := m.chooseRunner()
 	if err != nil {
 		return err
 	}
@@ -61,13 +81,27 @@ func (m *module) boot(ctx context.Context) error {
 	if m.opts.Runner != command.Name || !m.suiteOnly {
 		m.emit(Note{"runner: " + why})
 	}
-	if !fast || m.rounds > command.Rounds {
-		m.runner = m.command
-		return m.command.Baseline(ctx, m.rounds)
+	if m.runner = m.command; name == command.Name || m.rounds > command.Rounds {
+		if err := m.command.Baseline(ctx, m.rounds); err != nil || name == command.Name || name == gotest.Name {
+			return err
+		}
 	}
-	r := gotest.New(m.command)
-	r.Strict, r.Narrow, r.Note = m.runnerChoice() == runnerFast, m.narrowed(), func(text string) { m.emit(Note{text}) }
-	m.runner = r
+	o := fast.Options{Strict: m.runnerChoice() == runnerFast, Narrow: m.narrowed(), Note: func(text string) { m.emit(Note{text}) }}
+	var r *warm.Runner
+	switch name {
+	case gotest.Name:
+		m.runner = gotest.New(m.command, o)
+		return nil
+	case pytest.Name:
+		r = pytest.New(m.command, o, m.files)
+	default:
+		r = js.New(m.command, o, m.files, func(name string) *syntax.File {
+			f, _, _ := m.mutable(name) // The sweep itself will meet any error.
+			return f
+		})
+	}
+	m.runner, r.OwnCoverage = r, m.Path != ""
+	m.stopRunner = r.Close
 	return nil
 }
 
@@ -89,12 +123,16 @@ func (m *module) startCommand(ctx context.Context) error {
 }
 
 func (m *module) measure(ctx context.Context) (err error) {
-	if fast, ok := m.runner.(*gotest.Runner); ok {
-		// Of a part of the module it may well be true that no test runs any.
-		if m.coverage, err = fast.Coverage(ctx, m.files, m.likely); err != nil || fast.Narrow {
-			return err
-		}
-	} else if m.coverage, err = m.command.Coverage(ctx); err != nil {
+	switch r := m.runner.(type) {
+	case *gotest.Runner:
+		m.coverage, err = r.Coverage(ctx, m.files, m.likely)
+	case *warm.Runner:
+		m.coverage, err = r.Coverage(ctx)
+	default:
+		m.coverage, err = m.command.Coverage(ctx)
+	}
+	// Of a part of the module it may well be true that no test runs any.
+	if err != nil || m.narrowed() && m.runner != runner(m.command) {
 		return err
 	}
 	return m.checkCoverage(ctx)

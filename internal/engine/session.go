@@ -69,6 +69,11 @@ func open(ctx context.Context, p *Project, opts Options, proposes bool) (s *sess
 }
 
 func (s *session) close() error {
+	for _, m := range s.modules {
+		if m.stopRunner != nil {
+			m.stopRunner()
+		}
+	}
 	var err error
 	for _, cleanup := range slices.Backward(s.cleanups) {
 		err = errors.Join(err, cleanup())
@@ -222,6 +227,9 @@ func (s *session) each(ctx context.Context, job func(*module) error) error {
 	var failures []error
 	for _, m := range s.modules {
 		err := job(m)
+		if m.stopRunner != nil {
+			m.stopRunner()
+		}
 		s.emit(Finished{})
 		var fatal modelError
 		switch {

@@ -9,6 +9,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest"
 )
 
@@ -42,8 +43,8 @@ func (m *module) build(ctx context.Context, mutants []*judged) error {
 	for i, j := range mutants {
 		jobs[i] = command.Job{Path: m.inRepo(j.File), Edit: j.Edit}
 	}
-	if fast, _, _ := m.chooseRunner(); fast && m.config.Build == "" && gotest.Fits(m.config.Test) == nil {
-		faults, err := gotest.New(m.command).TypeCheck(ctx, jobs)
+	if name, _, _ := m.chooseRunner(); name == gotest.Name && m.config.Build == "" {
+		faults, err := gotest.New(m.command, fast.Options{}).TypeCheck(ctx, jobs)
 		for i, fault := range faults {
 			if fault != "" {
 				mutants[i].status = mutant.BuildError

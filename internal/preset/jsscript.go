@@ -150,3 +150,13 @@ func keptArguments(words []string) []string {
 	}
 	return kept
 }
+
+// Script returns the package.json script that a command runs, if that is all that it does, or else the command.
+func (s *Setup) Script(command string) string {
+	name, _ := scriptName(command)
+	scripts := readPackage(s.Dir).Scripts
+	if name == "" || scriptCall.FindString(command) != strings.TrimSpace(command) || scripts[name] == "" || scripts["pre"+name]+scripts["post"+name] != "" {
+		return command
+	}
+	return scripts[name]
+}

@@ -70,8 +70,11 @@ func (m *Module) exclude(d Dir, globs ...string) {
 	}
 }
 
+// NoCoverageTool starts a note that is no use where a runner measures coverage itself.
+const NoCoverageTool = "No coverage tool is installed."
+
 func (m *Module) noCoverage(install string) {
-	m.Notes = append(m.Notes, "No coverage tool is installed. To mutate only the lines that tests run: "+install)
+	m.Notes = append(m.Notes, NoCoverageTool+" To mutate only the lines that tests run: "+install)
 }
 
 // scratchVariable names the worker's directory that lasts for one run.

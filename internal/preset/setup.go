@@ -67,7 +67,7 @@ func For(ctx context.Context, d Dir, m config.Module) *Setup {
 	}
 	s.addCopies()
 	s.Refusal = s.configuredBuild()
-	if s.enforcesCoverage() {
+	if s.EnforcesCoverage() {
 		s.Warnings = append(s.Warnings, "the test command seems to enforce a coverage threshold, so a mutant that only "+
 			"lowers coverage would count as caught; switch coverage off in `test` and move it to `coverage`")
 	}
@@ -202,7 +202,8 @@ var (
 	coverageOff      = regexp.MustCompile(`--no-cov|--coverage(\.enabled)?=false|cov-fail-under=0`)
 )
 
-func (s *Setup) enforcesCoverage() bool {
+// EnforcesCoverage reports whether the test command seems to fail when coverage falls.
+func (s *Setup) EnforcesCoverage() bool {
 	command := s.Module.Test
 	if script, ok := scriptName(command); ok {
 		command += " " + readPackage(s.Dir).Scripts[script]

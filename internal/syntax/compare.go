@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"regexp"
+	"slices"
 )
 
 // Compare reports whether mutated differs from the file only in comments and spacing. In doubt it
@@ -20,7 +21,7 @@ func (f *File) Compare(mutated []byte) (same bool, err error) {
 	if !f.exact {
 		return readTokens(f.readAs, mutated).digest == f.digest, nil
 	}
-	if f.Language == "go" && f.changesGoDeclaration(mutated) {
+	if f.Language == "go" && f.changesGoDeclaration(mutated) || f.changesStatement(mutated) {
 		return false, nil
 	}
 	r := f.readExactly(mutated)
@@ -55,6 +56,35 @@ func (f *File) changesGoDeclaration(mutated []byte) bool {
 	_, before := scanGo(f.Src[edited.Start:edited.End], false)
 	_, after := scanGo(mutated[edited.Start:end], false)
 	return before != after
+}
+
+// changesStatement does the same for Python, JavaScript and TypeScript, where an edit stays on
+// one line of one statement.
+func (f *File) changesStatement(mutated []byte) bool {
+	if !slices.Contains([]string{"python", "javascript", "typescript"}, f.Language) {
+		return false
+	}
+	at, growth := f.firstChange(mutated), len(mutated)-len(f.Src)
+	line := f.wholeLines(Span{at, at})
+	if line.End+growth <= at || !bytes.HasSuffix(mutated, f.Src[line.End:]) || bytes.ContainsRune(mutated[at:line.End+growth-1], '\n') {
+		return false
+	}
+	n := f.root.at(at)
+	for n != f.root && (!n.Statement || n.Parent.Kind != Block) {
+		n = n.Parent
+	}
+	indent, first := indentBefore(f.Src, n.Start)
+	if n == f.root || !first || at == n.Start && (mutated[at] == ' ' || mutated[at] == '\t') {
+		return false
+	}
+	var head []byte
+	if f.Language == "python" && len(indent) > 0 {
+		head = []byte("if 1:\n")
+	}
+	span := f.wholeLines(n.Span)
+	before := f.readExactly(slices.Concat(head, f.Src[span.Start:span.End]))
+	after := f.readExactly(slices.Concat(head, mutated[span.Start:span.End+growth]))
+	return before.faults == nil && after.faults == nil && after.root != nil && len(after.root.Children) > 0 && before.digest != after.digest
 }
 
 // newFault picks an error that the edit caused. If the file itself has errors, which means syntax

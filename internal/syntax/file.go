@@ -151,3 +151,9 @@ func (f *File) Generated() bool {
 func isBlank(text []byte) bool {
 	return len(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(bom)))) == 0
 }
+
+// indentBefore returns the indentation before offset, if nothing else precedes it on its line.
+func indentBefore(src []byte, offset int) ([]byte, bool) {
+	before := bytes.TrimRight(src[:offset], " \t")
+	return src[len(before):offset], len(before) == 0 || before[len(before)-1] == '\n'
+}

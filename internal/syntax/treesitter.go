@@ -250,9 +250,3 @@ func checkIndentation(root *Node, src []byte) (faults []fault) {
 	}
 	return faults
 }
-
-// indentBefore returns the indentation before offset, if nothing else precedes it on its line.
-func indentBefore(src []byte, offset int) ([]byte, bool) {
-	before := bytes.TrimRight(src[:offset], " \t")
-	return src[len(before):offset], len(before) == 0 || before[len(before)-1] == '\n'
-}

@@ -2,6 +2,8 @@ package command
 
 import (
 	"context"
+	"path/filepath"
+	"time"
 
 	"cerebrum/internal/proc"
 	"cerebrum/internal/workspace"
@@ -70,6 +72,9 @@ func (l Loan) Tree() *workspace.Tree { return l.w.tree }
 // Dir is the module's root there.
 func (l Loan) Dir() string { return l.w.dir() }
 
+// Path is where a file of the snapshot lies there.
+func (l Loan) Path(name string) string { return filepath.Join(l.w.tree.Root, name) }
+
 // Env is the environment of its commands.
 func (l Loan) Env() proc.Env { return l.w.env() }
 
@@ -86,6 +91,11 @@ func (l Loan) Tidy(ctx context.Context, passed, cutShort bool) (lost int, err er
 // which it is then for Judge to explain.
 func (l Loan) Build(ctx context.Context, job Job) (ok bool, err error) {
 	return l.build(ctx, l.w.runner.Setup.Module.Build, job)
+}
+
+// BuildAsUsual does so with the default build, if the module names none.
+func (l Loan) BuildAsUsual(ctx context.Context, job Job) (ok bool, err error) {
+	return l.build(ctx, l.w.runner.buildLine(job.Path), job)
 }
 
 func (l Loan) build(ctx context.Context, line string, job Job) (ok bool, err error) {
@@ -118,6 +128,11 @@ func (r *Runner) Unsteady() bool { return r.trusted().unsteady }
 // MemoryLimit is the limit for tests that were seen to take peak bytes.
 func (r *Runner) MemoryLimit(peak int64) int64 {
 	return limits{}.covering(outcome{test: proc.Result{PeakMemory: peak}}, r.Runtime).memory
+}
+
+// TimeLimit is the limit for tests that were seen to take a time.
+func (r *Runner) TimeLimit(took time.Duration) time.Duration {
+	return limits{}.covering(outcome{test: proc.Result{Duration: took}}, r.Runtime).test
 }
 
 // Doubt has Settle judge mutants again.

@@ -89,6 +89,11 @@ func Start(ctx context.Context, o Options) (*Runner, error) {
 		g.Go(func() error {
 			tree, err := o.Snapshot.Tree(gctx, n)
 			r.workers[n] = &worker{runner: r, number: n, tree: tree}
+			for _, mirror := range o.Mirrors {
+				if err == nil {
+					err = tree.Mirror(gctx, mirror)
+				}
+			}
 			return err
 		})
 	}

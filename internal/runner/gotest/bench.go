@@ -15,6 +15,7 @@ import (
 
 	"cerebrum/internal/proc"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest/schema"
 )
 
@@ -46,7 +47,7 @@ func (b *batch) newBench(l command.Loan) (*bench, error) {
 	for _, binary := range b.binaries {
 		link := w.program(binary)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Link(filepath.Join(b.dir, "bin", binary.file), link)); err != nil {
-			return nil, unfit{err}
+			return nil, fast.Unfit{Why: err}
 		}
 	}
 	return w, nil
@@ -213,7 +214,7 @@ func (w *bench) readState(program string, t trial, r *result) error {
 	}
 	words := make([]int64, headerWords+w.probes)
 	if _, err := bin.Decode(data, bin.NativeEndian, words); err != nil {
-		return unfitf("a test changed the file beside its binary")
+		return fast.Unfitf("a test changed the file beside its binary")
 	}
 	if r.ranAway, r.parked = words[ranAwayWord] != 0, words[parkedWord] != 0; t.traced {
 		r.counts = words[headerWords:]

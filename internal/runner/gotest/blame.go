@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest/schema"
 )
 
@@ -61,7 +62,7 @@ func (b *batch) readFindings(output string) (done bool, err error) {
 			for _, f := range slices.Concat(slices.Collect(maps.Values(byCheck))...) {
 				blamed, exact, line := b.blame(plainPath(name), f.Posn)
 				if !exact {
-					return false, unfitf("vet finds fault with code that is not mutated: %s", f.Message)
+					return false, fast.Unfitf("vet finds fault with code that is not mutated: %s", f.Message)
 				}
 				for _, m := range blamed {
 					rejected = append(rejected, func() { m.Invalid = fmt.Sprintf("%s:%d: %s", m.File, line, f.Message) })

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest/schema"
 )
 
@@ -38,7 +39,7 @@ func (b *batch) build(ctx context.Context, l command.Loan, suites []suite) (err 
 	dir := path.Join(b.graph.homeDir, probeDir)
 	source := strings.Replace(probeSource, `"$STRAY_MARKER"`, strconv.Quote(b.strayMarker()), 1)
 	if err := l.Tree().Add(path.Join(dir, "probe.go"), []byte(source)); err != nil {
-		return unfit{err}
+		return fast.Unfit{Why: err}
 	}
 	defer func() { err = errors.Join(err, l.Tree().Remove(dir)) }()
 	for attempt := 1; ; attempt++ {
@@ -60,7 +61,7 @@ func (b *batch) build(ctx context.Context, l command.Loan, suites []suite) (err 
 		if moved, err := b.moveRejected(ctx, l, attempt >= buildAttempts); err != nil {
 			return err
 		} else if !moved {
-			return unfitf("its tests do not build or vet: %s", firstLine(failure+findings))
+			return fast.Unfitf("its tests do not build or vet: %s", firstLine(failure+findings))
 		}
 	}
 }

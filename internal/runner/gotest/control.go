@@ -9,6 +9,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 )
 
 const (
@@ -28,7 +29,7 @@ func (w *bench) confirm(ctx context.Context, job command.Job, t trial, r result,
 	} else if names != nil {
 		v.KilledBy = names[0]
 	}
-	id := testID{t.binary.ImportPath, v.KilledBy}
+	id := fast.TestID{Suite: t.binary.ImportPath, Name: v.KilledBy}
 	killer := t.binary.test(v.KilledBy)
 	if killer != nil && t.test == nil {
 		w.learn(t.mutant, killer, true)
@@ -41,7 +42,7 @@ func (w *bench) confirm(ctx context.Context, job command.Job, t trial, r result,
 		control.test = killer
 	}
 	w.unchecked[t.binary] = append(w.unchecked[t.binary], killer)
-	n := w.killCount(id) + 1
+	n := w.Kills(id) + 1
 	if r.hung() || damaged || indirect || n <= firstKills && (control.cost() < dearTrial || control.needsSource()) || n%controlEvery == 0 {
 		if err := w.control(ctx, control); err != nil {
 			return v, err
@@ -49,11 +50,11 @@ func (w *bench) confirm(ctx context.Context, job command.Job, t trial, r result,
 	}
 	switch {
 	case r.CutShort():
-		return v, handedOver("its tests took far more time or memory than usual")
+		return v, fast.HandedOver("its tests took far more time or memory than usual")
 	case command.Odd(r.Result):
-		return v, handedOver("the machine may have failed its tests")
+		return v, fast.HandedOver("the machine may have failed its tests")
 	case r.parked && !r.deadlocked():
-		return v, handedOver("a goroutine that no test waits for loops without end")
+		return v, fast.HandedOver("a goroutine that no test waits for loops without end")
 	case r.ranAway || r.parked:
 		v.Status, v.Reason = mutant.Timeout, fmt.Sprintf("a loop or recursion ran over %d times as often as without the mutant", loopFactor)
 	case r.deadlocked():
@@ -65,11 +66,11 @@ func (w *bench) confirm(ctx context.Context, job command.Job, t trial, r result,
 		if again, err := w.run(ctx, t); err != nil {
 			return v, err
 		} else if again.passed() {
-			return v, handedOver("the failure of " + v.KilledBy + " did not repeat")
+			return v, fast.HandedOver("the failure of " + v.KilledBy + " did not repeat")
 		}
 	}
-	if !w.noteKill(id, job) {
-		return v, handedOver(v.KilledBy + " is flaky")
+	if !w.NoteKill(id, job) {
+		return v, fast.HandedOver(v.KilledBy + " is flaky")
 	}
 	return v, nil
 }
@@ -114,7 +115,7 @@ func (w *bench) control(ctx context.Context, t trial) error {
 		}
 		if r.passed() {
 			for _, name := range failed {
-				w.distrust(testID{t.binary.ImportPath, name})
+				w.MarkFlaky(fast.TestID{Suite: t.binary.ImportPath, Name: name})
 			}
 			if t.test == nil && t.skipped == nil {
 				delete(w.unchecked, t.binary)
@@ -126,7 +127,7 @@ func (w *bench) control(ctx context.Context, t trial) error {
 		}
 		failed = append(failed, r.failedTests()...)
 	}
-	return unfitf("its tests passed, and now fail on unmutated code")
+	return fast.Unfitf("its tests passed, and now fail on unmutated code")
 }
 
 // closingControls run each suite that has killed on a worker since it last passed there, without
@@ -145,36 +146,4 @@ func (b *batch) closingControls(ctx context.Context, loans []command.Loan) error
 		}
 		return nil
 	})
-}
-
-func (r *Runner) killCount(id testID) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.kills[id])
-}
-
-// noteKill reports false if the kill cannot stand. Looking and noting are one step, so that none
-// slips past a control that fails now.
-func (r *Runner) noteKill(id testID, job command.Job) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.flaky[id] || r.retired != nil {
-		return false
-	}
-	r.kills[id] = append(r.kills[id], job)
-	return true
-}
-
-// distrust leaves a flaky test to the command runner, with the kills that it has made.
-func (r *Runner) distrust(id testID) {
-	r.mu.Lock()
-	known := r.flaky[id]
-	r.flaky[id], r.doubted = true, append(r.doubted, r.kills[id]...)
-	delete(r.kills, id)
-	r.mu.Unlock()
-	if !known {
-		r.Distrust()
-		r.Warn(fmt.Sprintf("the tests are flaky: %s both failed and passed on unmutated code; its kills are confirmed by the command runner",
-			id.name))
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cerebrum/internal/runner/fast"
 )
 
 // Mutants are only in the binaries, so a test that builds or reads the source would never see one.
@@ -80,7 +82,7 @@ func (b *batch) takeWhole(bin *binary, results []result) error {
 	bin.readsSource = bin.readsSource || b.touchedSource(bin)
 	for _, p := range b.placedPackages() {
 		if bin.links[p.ImportPath] && bin.whole[p.schema.Loaded] == 0 {
-			return unfitf("the tests of %s were built without the mutants of %s", bin.ImportPath, p.ImportPath)
+			return fast.Unfitf("the tests of %s were built without the mutants of %s", bin.ImportPath, p.ImportPath)
 		}
 	}
 	return nil
@@ -95,7 +97,7 @@ func (b *batch) explain(ctx context.Context, bin *binary, name string) error {
 	}
 	if onDecoys.passed() {
 		// It is flaky, or the workers collide. The command runner's baseline tells which.
-		if b.distrust(testID{bin.ImportPath, name}); len(b.benches) > 1 {
+		if b.MarkFlaky(fast.TestID{Suite: bin.ImportPath, Name: name}); len(b.benches) > 1 {
 			b.blind = name + " fails only sometimes"
 		}
 		return nil

@@ -10,10 +10,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +20,7 @@ import (
 	"cerebrum/internal/coverage"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 )
 
 // Name is this runner's name in records.
@@ -29,13 +28,7 @@ const Name = "gotest"
 
 // Runner judges the mutants of one module. Judge is safe for concurrent use.
 type Runner struct {
-	*command.Runner
-	// Strict makes it an error to hand over the whole module.
-	Strict bool
-	// Narrow is set if only a part of the module is mutated, so that other tests need not run.
-	Narrow bool
-	// Note reports what the runner does.
-	Note func(text string)
+	*fast.Base
 
 	inv       *invocation
 	toolchain toolchain
@@ -45,14 +38,6 @@ type Runner struct {
 	batch, compiled *batch
 	// green is set once a batch has been traced, so that later ones need only the tests that reach them.
 	green bool
-
-	mu sync.Mutex
-	// retired says why every mutant now goes to the command runner.
-	retired error
-	// kills holds the mutants that each test has killed, and doubted those to judge again.
-	kills   map[testID][]command.Job
-	doubted []command.Job
-	flaky   map[testID]bool
 }
 
 // Fits returns nil if the runner understands all of a test command, and else why it does not.
@@ -65,49 +50,9 @@ func Fits(test string) error {
 }
 
 // New makes a runner for a module whose test command Fits.
-func New(base *command.Runner) *Runner {
+func New(base *command.Runner, o fast.Options) *Runner {
 	inv, _ := parse(base.Setup.Module.Test)
-	return &Runner{Runner: base, inv: inv, exports: newExports(), kills: map[testID][]command.Job{}, flaky: map[testID]bool{}}
-}
-
-// Name is the name of the runner that judges most of the module's mutants.
-func (r *Runner) Name() string {
-	if r.isRetired() {
-		return command.Name
-	}
-	return Name
-}
-
-func (r *Runner) isRetired() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.retired != nil
-}
-
-// retireIfUnfit hands the module to the command runner if err is a reason to. That runner's
-// baseline comes first: where it fails too, its error is the one that helps.
-func (r *Runner) retireIfUnfit(ctx context.Context, err error) error {
-	if !errors.As(err, new(unfit)) {
-		return err
-	}
-	r.mu.Lock()
-	first := r.retired == nil
-	r.retired = cmp.Or(r.retired, err)
-	for _, jobs := range r.kills {
-		r.doubted = append(r.doubted, jobs...)
-	}
-	clear(r.kills)
-	r.mu.Unlock()
-	if failure := r.Baseline(ctx, command.Rounds); failure != nil {
-		return failure
-	}
-	if r.Strict {
-		return fmt.Errorf("the Go runner cannot take this module: %w", err)
-	}
-	if first {
-		r.Note(fmt.Sprintf("runner: %s, since the Go runner cannot take this module: %v", command.Name, err))
-	}
-	return nil
+	return &Runner{Base: fast.New(base, o, Name, "Go"), inv: inv, exports: newExports()}
 }
 
 // Coverage measures which lines the tests run, without the command runner's baseline if it can.
@@ -140,7 +85,7 @@ func (r *Runner) Coverage(ctx context.Context, files []string, likely func() []c
 		}
 		return g.Wait()
 	})
-	if err = r.retireIfUnfit(ctx, err); err != nil || report != nil {
+	if err = r.RetireIfUnfit(ctx, err); err != nil || report != nil {
 		return report, err
 	}
 	if module.CoveragePath != "" {
@@ -185,7 +130,7 @@ func (r *Runner) packagesOf(files []string) []string {
 
 // Prepare builds and traces for a batch of mutants. Judge must have finished with the last batch.
 func (r *Runner) Prepare(ctx context.Context, jobs []command.Job) error {
-	if err := r.closeBatch(ctx); err != nil || r.isRetired() {
+	if err := r.closeBatch(ctx); err != nil || r.Retired() {
 		return err
 	}
 	b := r.compiled
@@ -208,7 +153,7 @@ func (r *Runner) Prepare(ctx context.Context, jobs []command.Job) error {
 	if err == nil && b.blind != "" {
 		// The suite as a whole has not been seen to pass, and workers may have collided.
 		if err = r.Baseline(ctx, command.Rounds); err == nil {
-			err = r.steady()
+			err = r.Steady()
 		}
 		if err == nil {
 			r.Note("the command runner judges what no other test kills, since " + b.blind)
@@ -217,20 +162,12 @@ func (r *Runner) Prepare(ctx context.Context, jobs []command.Job) error {
 	if err == nil {
 		r.batch, r.green = b, true
 	}
-	return r.retireIfUnfit(ctx, err)
-}
-
-// steady returns a reason to hand over the module, if the command runner has found one.
-func (r *Runner) steady() error {
-	if r.Unsteady() {
-		return unfitf("its tests do not always pass on unmutated code")
-	}
-	return nil
+	return r.RetireIfUnfit(ctx, err)
 }
 
 // Pace is about how long a mutant of the batch will take.
 func (r *Runner) Pace() time.Duration {
-	if r.batch == nil || r.isRetired() {
+	if r.batch == nil || r.Retired() {
 		return r.Runner.Pace()
 	}
 	return r.batch.pace()
@@ -238,42 +175,18 @@ func (r *Runner) Pace() time.Duration {
 
 // Judge gives the verdict on a mutant. One that is not of the batch goes to the command runner.
 func (r *Runner) Judge(ctx context.Context, job command.Job) (mutant.Verdict, error) {
-	why := ""
-	if r.batch != nil && !r.isRetired() {
-		v, err := r.batch.judge(ctx, job)
-		if handOver := new(handedOver); errors.As(err, handOver) {
-			why = string(*handOver)
-		} else if err == nil {
-			return v, nil
-		} else if err := r.retireIfUnfit(ctx, err); err != nil {
-			return v, err
-		}
+	if r.batch == nil {
+		return r.JudgeWith(ctx, job, nil)
 	}
-	// The trace has stood in for one round of the baseline.
-	if err := r.Baseline(ctx, command.Rounds-1); err != nil {
-		return mutant.Verdict{}, err
-	}
-	v, err := r.Runner.Judge(ctx, job)
-	if err == nil {
-		err = r.retireIfUnfit(ctx, r.steady())
-	}
-	if why != "" {
-		v.Reason = strings.TrimPrefix(v.Reason+"; the Go runner handed it over: "+why, "; ")
-	}
-	return v, err
+	return r.JudgeWith(ctx, job, r.batch.judge)
 }
-
-// handedOver is the reason why one mutant goes to the command runner.
-type handedOver string
-
-func (h handedOver) Error() string { return string(h) }
 
 // closeBatch runs the last controls of a batch while its binaries are there.
 func (r *Runner) closeBatch(ctx context.Context) error {
 	b := r.batch
-	if b != nil && !r.isRetired() {
+	if b != nil && !r.Retired() {
 		err := r.BorrowAll(ctx, func(loans []command.Loan) error { return b.closingControls(ctx, loans) })
-		if err = r.retireIfUnfit(ctx, err); err != nil {
+		if err = r.RetireIfUnfit(ctx, err); err != nil {
 			return err
 		}
 	}
@@ -283,31 +196,5 @@ func (r *Runner) closeBatch(ctx context.Context) error {
 
 // Settle is the command runner's, after it has been given the kills that this runner now doubts.
 func (r *Runner) Settle(ctx context.Context, revise func(key int, v mutant.Verdict) error) error {
-	var err error
-	if ctx.Err() == nil {
-		err = r.closeBatch(ctx)
-	}
-	if err == nil {
-		r.passOnDoubts()
-		if err = r.Runner.Settle(ctx, revise); r.isRetired() || !r.Unsteady() {
-			return err
-		}
-		// The command runner's own closing controls have found the suite unsteady.
-		if err = cmp.Or(err, r.retireIfUnfit(ctx, r.steady())); err == nil {
-			r.passOnDoubts()
-			return r.Runner.Settle(ctx, revise)
-		}
-	}
-	r.passOnDoubts()
-	stopped, stop := context.WithCancel(ctx)
-	stop()
-	_ = r.Runner.Settle(stopped, revise) // It only takes the doubted verdicts back.
-	return err
-}
-
-func (r *Runner) passOnDoubts() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.Doubt(r.doubted)
-	r.doubted = nil
+	return r.SettleAfter(ctx, r.closeBatch, revise)
 }

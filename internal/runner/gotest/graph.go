@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -21,6 +20,7 @@ import (
 
 	"cerebrum/internal/proc"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 )
 
 // oldestGo is the first release whose vet reads overlays.
@@ -64,11 +64,6 @@ type suite struct {
 	spawns bool
 }
 
-// unfit says why this runner cannot take a module, as opposed to an error of the run.
-type unfit struct{ error }
-
-func unfitf(format string, args ...any) error { return unfit{fmt.Errorf(format, args...)} }
-
 // goTool runs the go command in the module's root.
 func (r *Runner) goTool(ctx context.Context, l command.Loan, args ...string) (proc.Result, error) {
 	// The shell finds go on the module's own PATH.
@@ -84,17 +79,17 @@ func goQuery[T any](ctx context.Context, r *Runner, l command.Loan, args ...stri
 	if err != nil {
 		return nil, err
 	} else if !res.OK() {
-		return nil, unfitf("`go %s` fails: %s", args[0], firstLine(res.Output))
+		return nil, fast.Unfitf("`go %s` fails: %s", args[0], firstLine(res.Output))
 	}
 	var values []*T
 	for decoder := json.NewDecoder(bytes.NewReader(res.Stdout)); decoder.More(); {
 		values = append(values, new(T))
 		if err := decoder.Decode(values[len(values)-1]); err != nil {
-			return nil, unfitf("the answer of `go %s` cannot be read: %w", args[0], err)
+			return nil, fast.Unfitf("the answer of `go %s` cannot be read: %w", args[0], err)
 		}
 	}
 	if values == nil {
-		return nil, unfitf("`go %s` finds nothing", args[0])
+		return nil, fast.Unfitf("`go %s` finds nothing", args[0])
 	}
 	return values, nil
 }
@@ -123,15 +118,15 @@ func (r *Runner) survey(ctx context.Context, l command.Loan) error {
 	release := version.Lang(r.toolchain.GOVERSION)
 	switch {
 	case version.Compare(release, oldestGo) < 0 || version.Compare(release, version.Lang(runtime.Version())) > 0:
-		return unfitf("it knows %s to %s, and this is %s", oldestGo, version.Lang(runtime.Version()), r.toolchain.GOVERSION)
+		return fast.Unfitf("it knows %s to %s, and this is %s", oldestGo, version.Lang(runtime.Version()), r.toolchain.GOVERSION)
 	case r.toolchain.GOOS != runtime.GOOS || r.toolchain.GOEXPERIMENT != "":
-		return unfitf("GOOS or GOEXPERIMENT is set")
+		return fast.Unfitf("GOOS or GOEXPERIMENT is set")
 	}
 	if r.inv, err = r.inv.withDefaults(r.Setup.Module.Test, r.toolchain.GOFLAGS); err != nil {
-		return unfit{err}
+		return fast.Unfit{Why: err}
 	}
 	if r.inv.coverFlags != nil && slices.ContainsFunc(r.Snapshot.Files(), r.asksForCoverMode) {
-		return unfitf("its tests run with coverage, and ask whether they do")
+		return fast.Unfitf("its tests run with coverage, and ask whether they do")
 	}
 	const fields = "-json=ImportPath,Dir,Name,ForTest,Standard,DepOnly,GoFiles,CgoFiles,Imports,Deps,EmbedFiles,TestGoFiles,Module,Error"
 	listed, err := goQuery[goPackage](ctx, r, l, slices.Concat([]string{"list", "-e", "-test", "-deps", fields}, r.flags(), r.inv.patterns)...)
@@ -173,7 +168,7 @@ func newGraph(listed []*goPackage, root, moduleDir string) (*graph, error) {
 	g := &graph{byPath: map[string]*goPackage{}, byFile: map[string]*goPackage{}, shared: map[string]bool{}}
 	for _, p := range listed {
 		if p.Error != nil {
-			return nil, unfitf("%s", firstLine(p.Error.Err))
+			return nil, fast.Unfitf("%s", firstLine(p.Error.Err))
 		}
 		g.byPath[p.ImportPath] = p
 		rel, err := filepath.Rel(root, p.Dir)
@@ -204,14 +199,14 @@ func newGraph(listed []*goPackage, root, moduleDir string) (*graph, error) {
 	for _, p := range listed {
 		tested := g.byPath[strings.TrimSuffix(p.ImportPath, ".test")]
 		if tested != p && tested != nil && p.Name == "main" && !slices.ContainsFunc(g.suites, func(s suite) bool { return s.goPackage == tested }) {
-			return nil, unfitf("the tests of %s lie outside the repository's modules", tested.ImportPath)
+			return nil, fast.Unfitf("the tests of %s lie outside the repository's modules", tested.ImportPath)
 		}
 	}
 	for i := range g.suites {
 		g.link(&g.suites[i])
 	}
 	if g.suites == nil {
-		return nil, unfitf("the test command finds no test")
+		return nil, fast.Unfitf("the test command finds no test")
 	}
 	return g, nil
 }

@@ -3,10 +3,10 @@ package gotest
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest/schema"
 )
 
@@ -14,30 +14,19 @@ func (b *batch) judge(ctx context.Context, job command.Job) (v mutant.Verdict, e
 	m := b.byEdit[keyOf(job)]
 	switch {
 	case m == nil:
-		return v, handedOver("")
+		return v, fast.HandedOver("")
 	case m.Invalid != "":
 		return mutant.Verdict{Status: mutant.BuildError, Runner: Name, Reason: "it does not compile or vet: " + m.Invalid}, nil
 	case m.Unplaced != "":
-		return v, handedOver(m.Unplaced)
+		return v, fast.HandedOver(m.Unplaced)
 	}
-	// A reason to hand over is no failure of the worker's.
-	var outcome error
-	err = b.Borrow(ctx, func(l command.Loan) error {
-		began := time.Now()
-		v, outcome = b.benches[l.Number()].judge(ctx, job, m)
-		v.Runner, v.Duration = Name, time.Since(began)
-		if _, handed := outcome.(handedOver); handed { //nolint:errorlint // It is never wrapped.
-			return nil
-		}
-		return outcome
-	})
-	return v, cmp.Or(err, outcome)
+	return b.OnLoan(ctx, func(l command.Loan) (mutant.Verdict, error) { return b.benches[l.Number()].judge(ctx, job, m) })
 }
 
 func (w *bench) judge(ctx context.Context, job command.Job, m *schema.Mutant) (v mutant.Verdict, err error) {
 	if build := w.Setup.Module.Build; build != "" && !plainBuild.MatchString(build) {
 		if ok, err := w.loan.Build(ctx, job); err != nil || !ok {
-			return v, cmp.Or[error](err, handedOver("the build command fails"))
+			return v, cmp.Or[error](err, fast.HandedOver("the build command fails"))
 		}
 	}
 	trials, doubt := w.plan(m, job.LastKiller)
@@ -59,7 +48,7 @@ func (w *bench) judge(ctx context.Context, job command.Job, m *schema.Mutant) (v
 		return w.confirm(ctx, job, t, r, v)
 	}
 	if doubt != "" {
-		return v, handedOver(doubt)
+		return v, fast.HandedOver(doubt)
 	}
 	if v.Status = mutant.Survived; trials == nil {
 		v.Reason = "no test runs the code that it changes"

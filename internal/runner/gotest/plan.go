@@ -2,11 +2,10 @@ package gotest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"cerebrum/internal/runner/fast"
 	"cerebrum/internal/runner/gotest/schema"
 )
 
@@ -17,8 +16,6 @@ const (
 	bystanderTime = 100 * time.Millisecond
 	// mostSkipped keeps the list of skipped tests within what one argument can hold.
 	mostSkipped = 1000
-	// namedTests is how many tests a record's covering_tests spells out.
-	namedTests = 50
 )
 
 var failFast = []string{"-test.failfast"}
@@ -171,10 +168,7 @@ func (b *batch) covering(m *schema.Mutant) string {
 			names = append(names, bin.ImportPath)
 		}
 	}
-	if slices.Sort(names); len(names) > namedTests {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:namedTests], ", "), len(names)-namedTests)
-	}
-	return strings.Join(names, ", ")
+	return fast.Covering(names)
 }
 
 // pace assumes that one mutant in four survives, and that one which is handed over takes a second

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 )
 
 // binary is a suite's test binary, and what its trace showed.
@@ -54,17 +55,12 @@ func testNames(tests []*test) []string {
 	return names
 }
 
-// testID names a test across batches. The name is "" for a failure that names no test.
-type testID struct{ suite, name string }
-
 // leftOut lists the tests that decide nothing here.
 func (b *batch) leftOut(bin *binary) []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	names := slices.Clone(bin.outsiders)
-	for id := range b.flaky {
-		if id.suite == bin.ImportPath {
-			names = append(names, id.name)
+	for _, id := range b.Flaky() {
+		if id.Suite == bin.ImportPath {
+			names = append(names, id.Name)
 		}
 	}
 	return names
@@ -94,7 +90,7 @@ func (b *batch) trace(ctx context.Context, loans []command.Loan) error {
 	}
 	b.binaries = usable
 	if _, err := os.Stat(b.strayMarker()); err == nil {
-		return unfitf("a test runs a copy of its own binary, which would not know of the mutant")
+		return fast.Unfitf("a test runs a copy of its own binary, which would not know of the mutant")
 	}
 	if b.blind == "" {
 		for _, l := range loans {

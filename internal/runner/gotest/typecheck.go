@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/fast"
 )
 
 // TypeCheck says of each mutant why it does not compile, or "". It runs no test, and returns nil if
@@ -19,7 +20,7 @@ func (r *Runner) TypeCheck(ctx context.Context, jobs []command.Job) (faults []st
 		}
 		return b.check(ctx, l)
 	})
-	if errors.As(err, new(unfit)) {
+	if errors.As(err, new(fast.Unfit)) {
 		return nil, nil
 	}
 	for _, job := range jobs {

@@ -1,0 +1,5 @@
+modules:
+  - name: shop
+    test: npm test
+    source: src
+runtime: {parallelism: 1}

@@ -1,0 +1,130 @@
+// Mocha's own command line works out the options and the files. Where it would load those, the loop takes over.
+"use strict";
+const fs = require("node:fs");
+const Module = require("node:module");
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { isModuleNamespaceObject } = require("node:util").types;
+const { refuse } = require("./channel.cjs");
+const { serve } = require("./serve.cjs");
+
+/** @typedef {import("./serve.cjs").Trial} Trial */
+
+const GLOBALS = "describe context xdescribe xcontext it specify xit xspecify before after beforeEach afterEach run suite test setup teardown suiteSetup suiteTeardown";
+
+/** @param {string} dir Mocha's directory. */
+function install(dir) {
+  const loaded = require(dir);
+  const Mocha = loaded.default ?? loaded;
+  Mocha.prototype.parallelMode = () => refuse("mocha runs in parallel mode");
+  Mocha.prototype.loadFilesAsync = async function () {
+    if (this.options.delay) refuse("mocha has the option --delay");
+    const setUp = [this.options.require ?? []].flat();
+    const kept = (/** @type {string} */ file) => setUp.length > 0 || file.startsWith(dir + path.sep) || file.startsWith(__dirname);
+    const preloaded = new Set(Object.keys(require.cache).filter(kept));
+    const onlyMochas = new Set(Object.keys(require.cache));
+    await serve({
+      files: this.files.map((/** @type {string} */ file) => path.resolve(file)),
+      isolated: false,
+      impure: setUp.length > 0 ? `mocha requires ${setUp[0]}` : "",
+      globals: GLOBALS.split(" "),
+      reloadsPackages: () => !hooked && !Object.keys(require.cache).some((file) => !preloaded.has(file) && !onlyMochas.has(file) && lasts(file)),
+      run: (files, trial) => {
+        forget(preloaded, setUp.length === 0 && Boolean(trial.request.trace || trial.request.restore));
+        return run(Mocha, this, files, trial);
+      },
+    });
+    process.exit(0);
+  };
+}
+
+/**
+ * Reports whether Node loads a file only once, whatever its cache says.
+ * @param {string} file
+ */
+function lasts(file) {
+  return file.endsWith(".node") || isModuleNamespaceObject(require.cache[file]?.exports);
+}
+
+/**
+ * Makes `require` load the project's own files again.
+ * @param {Set<string>} preloaded
+ * @param {boolean} packages Whether to do so for those of packages too.
+ */
+function forget(preloaded, packages) {
+  for (const file of Object.keys(require.cache)) {
+    if (!preloaded.has(file) && (packages || !file.includes("/node_modules/")) && !lasts(file)) delete require.cache[file];
+  }
+  require.cache[__filename]?.children.splice(0);
+}
+
+/** @param {string} file */
+function isModule(file) {
+  if (/\.[cm][jt]s$/.test(file)) return /\.m[jt]s$/.test(file);
+  for (let dir = path.dirname(file); dir !== path.dirname(dir); dir = path.dirname(dir)) {
+    const manifest = path.join(dir, "package.json");
+    if (fs.existsSync(manifest)) return JSON.parse(fs.readFileSync(manifest, "utf8")).type === "module";
+  }
+  return false;
+}
+
+let round = 0;
+let hooked = false;
+
+/** @param {string} file */
+function load(file) {
+  if (!isModule(file)) return require(file);
+  if (!hooked) Module.register(pathToFileURL(path.join(__dirname, "reimport.mjs")));
+  hooked = true;
+  return import(`${pathToFileURL(file)}?cerebrum=${round}`);
+}
+
+/**
+ * Leaves only the tests that a trial wants, and returns their names.
+ * @param {any} suite
+ * @param {Trial} trial
+ * @param {Map<string, string>} names By each test's place, since a retry copies the test.
+ */
+function select(suite, trial, names = new Map()) {
+  suite.tests = suite.tests.filter((/** @type {any} */ test) => {
+    const name = trial.name(test.file, test.titlePath());
+    names.set(test.id, name);
+    return trial.wants(name);
+  });
+  for (const inner of suite.suites) select(inner, trial, names);
+  return names;
+}
+
+/**
+ * @param {any} Mocha
+ * @param {any} original The instance that the command line made.
+ * @param {string[]} files
+ * @param {Trial} trial
+ */
+async function run(Mocha, original, files, trial) {
+  round++;
+  const mocha = new Mocha({ ...original.options, reporter: function Silent() {} });
+  mocha.bail(true);
+  for (const file of files) {
+    trial.enter(file);
+    mocha.suite.emit("pre-require", globalThis, file, mocha);
+    mocha.suite.emit("require", await load(file), file, mocha);
+    mocha.suite.emit("post-require", globalThis, file, mocha);
+  }
+  const names = select(mocha.suite, trial);
+  trial.enter("");
+  /** @type {number} */
+  const failures = await new Promise((resolve) => {
+    const runner = mocha.run(resolve);
+    runner.on("test", (/** @type {any} */ test) => {
+      if (names.has(test.id)) trial.enter(test.file, names.get(test.id));
+      if (trial.stopped) runner.abort();
+    });
+    for (const event of ["suite", "suite end"]) runner.on(event, (/** @type {any} */ suite) => trial.enter(suite.file ?? ""));
+    runner.on("fail", (/** @type {any} */ _test, /** @type {unknown} */ error) => trial.fail(error));
+  });
+  if (failures > 0) trial.fail("mocha reports a failure");
+  mocha.dispose();
+}
+
+module.exports = { install };

@@ -1,0 +1,82 @@
+// What the probes in the source call: it counts how often each site is passed, and ends endless loops.
+"use strict";
+const childProcess = require("node:child_process");
+const { syncBuiltinESMExports } = require("node:module");
+const workerThreads = require("node:worker_threads");
+
+// The limit that marks the site at the end of a file.
+const LOADED = -1;
+
+let counts = new Uint32Array(1024);
+/** @type {number[]} */
+let touched = [];
+
+const probe = {
+  /** Each version of the source has its own, so code that an earlier trial loaded is known. */
+  nonce: Number(process.env.CEREBRUM_NONCE ?? 0),
+  /** The mutant whose switch is on. */
+  active: 0,
+  loaded: false,
+  stale: false,
+  runaway: false,
+  /** A process or a thread has been started, whose code no probe sees. */
+  blind: false,
+
+  /**
+   * @param {number} nonce
+   * @param {number} site
+   * @param {number} limit 0 for none.
+   */
+  hit(nonce, site, limit) {
+    if (nonce === probe.nonce) probe.loaded ||= limit === LOADED;
+    else if (nonce > 0) probe.stale = true;
+    if (site >= counts.length) {
+      const more = new Uint32Array(2 * site);
+      more.set(counts);
+      counts = more;
+    }
+    const count = ++counts[site];
+    if (count === 1) touched[touched.length] = site;
+    if (count > limit && limit > 0) {
+      probe.runaway = true;
+      throw new Error("Cerebrum ended a loop that ran far more often than usual");
+    }
+  },
+
+  /** @returns {Record<number, number>} The counts since the last call. */
+  take() {
+    /** @type {Record<number, number>} */
+    const hits = {};
+    for (let i = 0; i < touched.length; i++) {
+      hits[touched[i]] = counts[touched[i]];
+      counts[touched[i]] = 0;
+    }
+    touched = [];
+    return hits;
+  },
+};
+
+/** @param {unknown} what */
+function noteStart(what) {
+  // It compiles the tests, and runs none of their code.
+  if (!String(what).includes("esbuild")) probe.blind = true;
+}
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ */
+function watch(owner, name) {
+  owner[name] = new Proxy(owner[name], {
+    apply: (target, self, args) => (noteStart(args[0]?.file ?? args[0]), Reflect.apply(target, self, args)),
+    construct: (target, args, as) => (noteStart(args[0]), Reflect.construct(target, args, as)),
+  });
+}
+
+watch(childProcess.ChildProcess.prototype, "spawn");
+for (const name of ["spawnSync", "execSync", "execFileSync"]) watch(childProcess, name);
+watch(workerThreads, "Worker");
+syncBuiltinESMExports();
+Object.defineProperty(globalThis, "__cerebrum", { value: probe, configurable: true });
+
+module.exports = probe;

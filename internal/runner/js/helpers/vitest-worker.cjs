@@ -1,0 +1,161 @@
+// The runner inside Vitest's worker. For each trial it does what the worker does for each test file.
+"use strict";
+const { readFileSync } = require("node:fs");
+const { createRequire } = require("node:module");
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { serve } = require("./serve.cjs");
+
+/** @typedef {import("./serve.cjs").Trial} Trial */
+
+const { dir, files, impure } = JSON.parse(readFileSync(path.join(__dirname, "vitest.json"), "utf8"));
+const OWN = /\/vitest\/dist\/|\/vite-node\/dist\/|vitest-virtual-\w+\/dist|@vitest\/dist/;
+
+/**
+ * Vitest 3 loads modules with vite-node, which fetches each one's code again whenever it runs it.
+ * @param {any} executor
+ * @param {any} state
+ */
+function viteNodeModules(executor, state) {
+  /** @type {Map<string, unknown>} */
+  const fetched = new Map();
+  const { fetchModule } = executor.options;
+  executor.options.fetchModule = async (/** @type {string} */ id) => {
+    if (!fetched.has(id)) fetched.set(id, await fetchModule(id));
+    return fetched.get(id);
+  };
+  return {
+    reset() {
+      executor.mocker.reset();
+      state.moduleCache.forEach((/** @type {unknown} */ module, /** @type {string} */ id) => OWN.test(id) || state.moduleCache.invalidateModule(module));
+    },
+    /** @param {string} file */
+    forget(file) {
+      for (const id of fetched.keys()) if (id.includes(path.basename(file))) fetched.delete(id);
+    },
+  };
+}
+
+/**
+ * Vitest 4 loads them with Vite's module runner, which keeps their code.
+ * @param {any} runner
+ * @param {any} state
+ */
+function viteModules(runner, { evaluatedModules }) {
+  return {
+    reset() {
+      runner.mocker.reset();
+      evaluatedModules.idToModuleMap.forEach((/** @type {any} */ node, /** @type {string} */ id) => {
+        if (OWN.test(id)) return;
+        Object.assign(node, { promise: undefined, exports: undefined, evaluated: false });
+        node.importers.clear();
+      });
+    },
+    /** @param {string} file */
+    forget(file) {
+      for (const node of evaluatedModules.getModulesByFile(file) ?? []) evaluatedModules.invalidateModule(node);
+    },
+  };
+}
+
+/**
+ * Names a suite's tests, and skips those that a trial does not want.
+ * @param {any} suite
+ * @param {string[]} titles
+ * @param {Trial} trial
+ * @param {Map<unknown, string>} names
+ * @returns {boolean} Whether any is wanted.
+ */
+function select(suite, titles, trial, names) {
+  let wanted = !trial.selection;
+  for (const task of suite.tasks) {
+    const own = [...titles, task.name];
+    if (!task.tasks) names.set(task, trial.name(task.file.filepath, own));
+    if (task.tasks ? select(task, own, trial, names) : trial.wants(names.get(task) ?? "")) wanted = true;
+    else task.mode = "skip";
+  }
+  return wanted;
+}
+
+/**
+ * @param {any} task
+ * @returns {unknown}
+ */
+function failureIn(task) {
+  return task.result?.state === "fail" ? (task.result.errors?.[0] ?? task.tasks?.map(failureIn).find(Boolean) ?? "a suite failed") : undefined;
+}
+
+async function makeRunner() {
+  const load = (/** @type {string} */ file) => import(pathToFileURL(file).href);
+  const { vi } = await load(path.join(dir, "dist/index.js"));
+  const { VitestTestRunner } = await load(path.join(dir, "dist/runners.js"));
+  const { startTests } = await load(createRequire(path.join(dir, "package.json")).resolve("@vitest/runner"));
+
+  /**
+   * Puts a trial's hooks in the place of those that report each step to the main process.
+   * @param {any} runner
+   * @param {Trial} trial
+   */
+  function attach(runner, trial) {
+    const base = VitestTestRunner.prototype;
+    /** @type {Map<unknown, string>} */
+    const names = new Map();
+    Object.assign(runner, {
+      onTaskUpdate: undefined,
+      onCollectStart: base.onCollectStart,
+      onAfterRunFiles: base.onAfterRunFiles,
+      onCollected: (/** @type {any[]} */ [file]) => void select(file, [], trial, names),
+      onBeforeRunSuite(/** @type {any} */ suite) {
+        if (trial.stopped) suite.mode = "skip";
+        return base.onBeforeRunSuite.call(runner, suite);
+      },
+      onBeforeRunTask(/** @type {any} */ test) {
+        if (trial.stopped) test.mode = "skip";
+        else if (test.mode === "run") trial.enter(test.file.filepath, names.get(test));
+        return base.onBeforeRunTask.call(runner, test);
+      },
+      onAfterRunTask(/** @type {any} */ test) {
+        if (test.result?.state === "fail") trial.fail(test.result.errors?.[0]);
+        trial.enter(test.file.filepath);
+        return base.onAfterRunTask.call(runner, test);
+      },
+    });
+  }
+
+  return class extends VitestTestRunner {
+    async onBeforeCollect() {
+      /** @type {any} */
+      const runner = this;
+      const state = runner.workerState;
+      const modules = runner.moduleRunner ? viteModules(runner.moduleRunner, state) : viteNodeModules(runner.__vitest_executor, state);
+      const tell = (/** @type {object} */ cerebrum) => state.rpc.onUserConsoleLog({ type: "stdout", content: "", time: 0, size: 0, cerebrum });
+      runner.onBeforeCollect = undefined;
+      const again = await serve({
+        files,
+        impure,
+        isolated: true,
+        async refresh(changed) {
+          if (changed.length > 0) await tell({ changed });
+          changed.forEach(modules.forget);
+        },
+        async run([file], trial) {
+          modules.reset();
+          attach(runner, trial);
+          state.filepath = file;
+          const [result] = await startTests([{ filepath: file }], runner);
+          if (failureIn(result)) trial.fail(failureIn(result));
+          vi.resetConfig();
+          vi.restoreAllMocks();
+          vi.useRealTimers();
+          vi.unstubAllGlobals();
+          vi.unstubAllEnvs();
+        },
+      });
+      await tell({ again });
+      // The file that this worker was started for must not run.
+      Object.assign(runner, { importFile() {}, onCollected: undefined });
+    }
+  };
+}
+
+module.exports = { makeRunner };

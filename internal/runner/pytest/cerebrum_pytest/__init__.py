@@ -1,0 +1,70 @@
+"""The pytest plugin that serves Cerebrum's trials. PYTEST_DONT_REWRITE
+
+The user's own command starts it. The process stops at three stages, each a fork of the one before,
+and a trial is a fork of the stage that it names:
+
+    started     before any conftest is loaded. It talks to Cerebrum, and passes on what is not its own
+    configured  before collection
+    collected   with the project imported and its tests collected
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from .forks import Channel
+from .stages import Started
+
+PIPES = os.environ.pop("CEREBRUM_PIPES")
+# A pytest that a test starts must not load this plugin.
+os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(f"-p {__name__}", "").strip()
+if not os.environ["PYTEST_ADDOPTS"]:
+    del os.environ["PYTEST_ADDOPTS"]
+
+KNOWN_VERSIONS = ("7", "8", "9")
+# These make the outcome depend on earlier runs, or on someone at the terminal.
+REFUSED_OPTIONS = ("lf", "stepwise", "stepwise_skip", "usepdb", "collectonly", "looponfail", "testmon")
+
+
+def refusal(config: pytest.Config, sources: dict[str, str]) -> str:
+    if pytest.__version__.split(".")[0] not in KNOWN_VERSIONS or sys.version_info < (3, 9):
+        return f"it is not known to work with pytest {pytest.__version__} on Python {sys.version.split()[0]}"
+    if not hasattr(os, "fork"):
+        return "this Python cannot fork"
+    for option in REFUSED_OPTIONS:
+        if getattr(config.known_args_namespace, option, False):
+            return f"pytest has the option {option}"
+    for module in list(sys.modules.values()):
+        if getattr(module, "__file__", None) in sources:
+            return f"pytest loads {module.__name__} for itself, before any test"
+    return ""
+
+
+def front(config: pytest.Config) -> object:
+    """Serve requests. This returns only in a fork, with the plugin that decides what it does."""
+    cerebrum = Channel(os.open(f"{PIPES}/requests", os.O_RDONLY), os.open(f"{PIPES}/replies", os.O_WRONLY))
+    sources: dict[str, str] = (cerebrum.receive() or {})["sources"]
+    cerebrum.send({"unfit": refusal(config, sources)})
+    return Started(cerebrum, sources).serve() or os._exit(0)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    # pytest-cov would take the trace function, and slow every trial.
+    early_config.known_args_namespace.cov_source = []
+    early_config.pluginmanager.register(front(early_config))
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    option = config.option
+    option.maxfail = 1
+    if hasattr(option, "numprocesses"):
+        option.numprocesses, option.dist, option.distload, option.tx = 0, "no", False, []
+    yield

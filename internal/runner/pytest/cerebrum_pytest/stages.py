@@ -1,0 +1,181 @@
+"""The stages at which pytest stops, for trials to be forked from."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import stat
+import sys
+import threading
+import warnings
+from collections.abc import Generator
+from contextlib import suppress
+from typing import Any
+
+import pytest
+
+from . import forks
+from .forks import Channel, Message
+from .place import Placer
+from .state import State
+from .trace import Tracer
+from .trial import Trial
+
+
+def shared_descriptors() -> set[int]:
+    """List the open sockets, pipes and named files, which forks would share with each other."""
+    found = set()
+    for name in os.listdir("/dev/fd"):
+        with suppress(OSError):
+            info = os.fstat(int(name))
+            if stat.S_ISSOCK(info.st_mode) or stat.S_ISFIFO(info.st_mode) or stat.S_ISREG(info.st_mode) and info.st_nlink:
+                found.add(info.st_ino)
+    return found
+
+
+class Stage:
+    name = ""
+
+    def __init__(self, above: Channel, sources: dict[str, str]) -> None:
+        self.above, self.sources = above, sources
+        self.below: Channel | None = None
+        self.limits: Message = {}
+        self.placer = Placer({})
+        self.descriptors = shared_descriptors()
+
+    def next_stage(self, channel: Channel) -> Stage:
+        raise NotImplementedError
+
+    def trial(self, request: Message, progress: Channel) -> Trial:
+        return Trial(request, progress, self.sources, self.limits, Tracer(self.sources) if request.get("trace") else None)
+
+    def learn(self, request: Message) -> None:
+        """Take in what the trace has found."""
+        self.limits = request["limits"]
+
+    def obstacle(self) -> str:
+        """Say why a fork of this process would not be like the process itself."""
+        if threading.active_count() > 1:
+            return "importing the tests starts a thread"
+        if shared_descriptors() - self.descriptors:
+            return "importing the tests opens a file or a connection"
+        with suppress(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)
+            return "importing the tests starts a process"
+        return ""
+
+    def serve(self) -> Stage | Trial | None:
+        """Serve requests. This returns a plugin in each fork, and None once Cerebrum has finished."""
+        # A collection of garbage in a fork would copy every page that it looks at.
+        gc.freeze()
+        while request := self.above.receive():
+            operation = request["op"]
+            if operation == "learn":
+                self.learn(request)
+                gc.freeze()
+            if operation == "trial" and request["stage"] == self.name:
+                progress, reply = forks.fork_trial(request)
+                if progress:
+                    self.close()
+                    return self.trial(request, progress)
+            elif self.below:
+                self.below.send(request)
+                answer = self.below.receive()
+                reply = os._exit(1) if answer is None else answer
+            elif operation == "advance":
+                ours, theirs = Channel.pair()
+                if os.fork() == 0:
+                    self.close()
+                    ours.close()
+                    return self.next_stage(theirs)
+                theirs.close()
+                self.below, reply = ours, ours.receive() or {"cold": "pytest ends before it has collected the tests"}
+            else:
+                reply = self.placer.place(request) if operation == "place" else {}
+            self.above.send(reply)
+        if self.below:
+            self.below.close()
+            os.wait()
+            os._exit(0)
+        return None  # The last stage ends as pytest usually does, and so cleans up for all.
+
+    def close(self) -> None:
+        self.above.close()
+        if self.below:
+            self.below.close()
+
+
+def import_all(names: list[str]) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name in names:
+            with suppress(Exception):
+                importlib.import_module(name)
+
+
+class Started(Stage):
+    name = "started"
+
+    def next_stage(self, channel: Channel) -> Stage:
+        return Configured(channel, self.sources)
+
+
+class Configured(Stage):
+    name = "configured"
+
+    def next_stage(self, channel: Channel) -> Stage:
+        return Collected(channel, self.sources)
+
+    def learn(self, request: Message) -> None:
+        super().learn(request)
+        import_all(request["imports"])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
+        files = (vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys))
+        hooks = session.config.hook.pytest_sessionfinish.get_hookimpls()
+        self.above.send(
+            {
+                "cold": self.obstacle(),
+                "early": [self.sources[file] for file in files if file in self.sources],
+                "finishes": any(hook.plugin_name.endswith("conftest.py") for hook in hooks),
+            }
+        )
+        plugin = self.serve()
+        if not plugin:
+            pytest.exit("Cerebrum has finished", 0)
+        session.config.pluginmanager.register(plugin)
+        if isinstance(plugin, Trial):
+            plugin.ends_early = True
+        yield
+
+
+class Collected(Stage):
+    name = "collected"
+    state: State | None = None
+
+    def trial(self, request: Message, progress: Channel) -> Trial:
+        if request.get("mutated"):
+            self.placer.swap()
+        return Trial(request, progress, self.sources, self.limits, state=self.state if request.get("state") else None)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
+        cold = self.obstacle()
+        by_name = {item.nodeid: item for item in session.items}
+        if session.testsfailed or len(by_name) < len(session.items):
+            cold = "collection fails" if session.testsfailed else "two tests have the same name"
+        gc.unfreeze()
+        self.placer = Placer(self.sources)
+        self.state = State({*self.sources, *(str(item.path) for item in session.items)}, str(session.config.rootpath))
+        self.above.send({"cold": cold})
+        trial = self.serve()
+        if isinstance(trial, Trial):
+            session.config.pluginmanager.register(trial)
+            trial.select(session, by_name)
+        else:
+            session.items = []
+        outcome = yield
+        if isinstance(trial, Trial):
+            trial.end_early(session, outcome.excinfo is not None)

@@ -1,0 +1,105 @@
+"""Tells whether tests have left anything in the project's modules that a later test could see."""
+
+from __future__ import annotations
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Iterable
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
+from zlib import crc32
+
+ATOMS = {type(None), bool, int, float, complex, str, bytes}
+# Every test changes these packages' objects.
+RESTLESS = {"_pytest", "pluggy", "logging", "_abc", "threading"}
+ADDRESS = re.compile(r"0x[0-9a-f]+")
+
+
+class State:
+    """Holds every object that the project's modules lead to, and what each referred to when it was made."""
+
+    def __init__(self, files: set[str], root: str) -> None:
+        self.files, self.root = files, root
+        self.modules = self.own_modules()
+        self.names = {module.__name__ for module in self.modules}
+        self.objects: list[object] = []
+        self.index: dict[int, int] = {}
+        # The values of the fixtures that outlast a test.
+        self.shared: list[object] = []
+        pending: list[object] = [vars(module) for module in self.modules] + [sys.path]
+        for module in list(sys.modules.values()):
+            if type(module) is ModuleType and module not in self.modules:
+                self.index[id(vars(module))] = -1
+        while pending:
+            found = pending.pop()
+            if id(found) not in self.index and self.follows(found):
+                self.index[id(found)] = len(self.objects)
+                self.objects.append(found)
+                pending += gc.get_referents(found)
+        # A new mutant's code is no change of state.
+        self.functions = [found for found in self.objects if type(found) is FunctionType]
+        self.objects = [found for found in self.objects if type(found) is not FunctionType]
+        # These are kept, so that no new object gets the id of an old one.
+        self.referents = [gc.get_referents(found) for found in self.objects]
+        self.ids = [id(referent) for referents in self.referents for referent in referents]
+        self.bare = [function for function in self.functions if not vars(function)]
+        self.process = self.of_process()
+
+    def own_modules(self) -> list[ModuleType]:
+        def own(file: object) -> bool:
+            return isinstance(file, str) and (file in self.files or file.startswith(self.root) and "site-packages" not in file)
+
+        return [m for m in list(sys.modules.values()) if type(m) is ModuleType and own(vars(m).get("__file__"))]
+
+    def follows(self, found: object) -> bool:
+        kind = type(found)
+        if kind in ATOMS or issubclass(kind, (ModuleType, CodeType, FrameType, BuiltinFunctionType)):
+            return False
+        if issubclass(kind, (type, FunctionType)):
+            return str(getattr(found, "__module__", "")) in self.names
+        return str(kind.__module__).split(".")[0] not in RESTLESS
+
+    def of_process(self) -> object:
+        return {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}, os.getcwd()
+
+    def changes(self) -> str:
+        """Return a digest of what has changed, which equal changes give in any fork. It is "" if nothing has."""
+        changed: list[object] = [value for value in self.shared if value is not None]
+        if list(map(id, gc.get_referents(*self.objects))) != self.ids:
+            for number, (found, before) in enumerate(zip(self.objects, self.referents)):
+                if list(map(id, now := gc.get_referents(found))) != list(map(id, before)):
+                    changed += [number, *keys(found), *now]
+        changed += filter(None, map(vars, self.bare))
+        if (process := self.of_process()) != self.process:
+            changed.append(process)
+        for module in self.own_modules()[len(self.modules) :]:
+            self.names.add(module.__name__)
+            changed += vars(module).values()
+        return f"{self.digest(changed):x}" if changed else ""
+
+    def digest(self, pending: list[object]) -> int:
+        total = 0
+        seen: dict[int, object] = {}
+        while pending:
+            found = pending.pop()
+            kind = type(found)
+            if kind in ATOMS:
+                text = hex(found) if type(found) is int else repr(found)
+            elif id(found) in self.index or id(found) in seen:
+                text = str(self.index.get(id(found)))
+            elif not self.follows(found):
+                text = kind.__name__
+            else:
+                seen[id(found)] = found
+                referents = [*keys(found), *gc.get_referents(found)]
+                pending += referents
+                # What has no referents is written in C, and shows its value in no other way.
+                text = f"{kind.__name__}{len(referents)}" if referents else ADDRESS.sub("", repr(found))
+            total = crc32(text.encode(errors="replace") + b"\0", total)
+        return total
+
+
+def keys(found: object) -> Iterable[object]:
+    """The garbage collector leaves out keys that are all strings."""
+    return list(dict.keys(found)) if isinstance(found, dict) else ()

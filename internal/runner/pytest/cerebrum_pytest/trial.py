@@ -1,0 +1,177 @@
+"""One run of some tests, in a fork."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import pytest
+
+from .forks import Channel, Message
+from .state import State
+from .trace import Tracer
+
+# Loops are counted only in a test that has used this much processor time, since counting is slow.
+BUSY_SECONDS = 0.05
+OUTPUT_LIMIT = 4000
+
+
+def lingers() -> bool:
+    """Report whether the interpreter would wait for a thread before it ended."""
+    return any(not thread.daemon and thread is not threading.current_thread() for thread in threading.enumerate())
+
+
+def silence(config: pytest.Config) -> None:
+    """Take from pytest's own reporters the hooks that they have for each test."""
+    for name in ("terminalreporter", "lfplugin", "nfplugin"):
+        plugin = config.pluginmanager.get_plugin(name)
+        for hook in (config.hook.pytest_runtest_logstart, config.hook.pytest_runtest_logreport, config.hook.pytest_runtest_logfinish):
+            with suppress(ValueError, AttributeError):
+                hook._remove_plugin(plugin)
+
+
+class Trial:
+    """The plugin of a process that runs tests. It reports each step, since it may not live to the end."""
+
+    def __init__(
+        self,
+        request: Message,
+        progress: Channel,
+        sources: dict[str, str],
+        limits: Message,
+        tracer: Tracer | None = None,
+        state: State | None = None,
+    ) -> None:
+        self.request, self.progress, self.sources, self.limits = request, progress, sources, limits
+        self.tracer, self.state = tracer, state
+        self.selection: list[str] | None = request.get("tests")
+        self.files = {test.split("::")[0] for test in self.selection or []}
+        self.failed = self.ends_early = False
+        self.current = ""
+        self.counts: dict[tuple[str, int], int] = {}
+        # After these tests the whole suite would go on with one that this trial leaves out.
+        self.before_gap: set[pytest.Item] = set()
+        self.fingerprints: list[str] = []
+        self.exit = os._exit
+        self.watches = request.get("mutated") and signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
+        if self.watches:
+            signal.signal(signal.SIGVTALRM, self.start_counting)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 10 * BUSY_SECONDS)
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        # Formatting a traceback takes longer than most tests do.
+        config.option.tbstyle = "no"
+        if self.tracer:
+            config.pluginmanager.register(self.tracer)
+        elif self.request["stage"] != "started":
+            silence(config)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        if self.selection is None or collection_path.suffix != ".py" or collection_path.name == "__init__.py":
+            return None
+        return os.path.relpath(collection_path, config.rootpath) not in self.files or None
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
+        self.select(session, {item.nodeid: item for item in session.items})
+        outcome = yield
+        if self.ends_early:
+            self.end_early(session, outcome.excinfo is not None)
+
+    def select(self, session: pytest.Session, by_name: dict[str, pytest.Item]) -> None:
+        suite = session.items
+        if self.selection is not None:
+            session.items = [by_name[name] for name in self.selection if name in by_name]
+            self.progress.send({"missing": len(session.items) < len(self.selection)})
+        if (last := by_name.get(self.request.get("until", ""))) is not None:
+            session.items = suite[: suite.index(last) + 1]
+        if self.state:
+            chosen = set(session.items)
+            self.before_gap = {one for one, after in zip(suite, suite[1:]) if one in chosen and after not in chosen}
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self.current = item.nodeid
+        self.progress.send({"current": item.nodeid})
+        self.counts.clear()
+        if sys.gettrace() == self.on_call:
+            sys.settrace(None)
+        if self.watches:
+            signal.setitimer(signal.ITIMER_VIRTUAL, BUSY_SECONDS)
+        yield
+        self.note_state(item)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, Any, None]:
+        # The fixtures of a class or a module may end here, where the whole suite would keep them.
+        self.note_state(item)
+        yield
+
+    def note_state(self, item: pytest.Item) -> None:
+        if self.state and item in self.before_gap and not self.failed:
+            self.fingerprints.append(self.state.changes())
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        yield
+        if self.state and fixturedef.scope != "function" and fixturedef.cached_result:
+            self.state.shared.append(fixturedef.cached_result[0])
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        if report.failed and not self.failed:
+            self.failed = True
+            crash = getattr(report.longrepr, "reprcrash", None) or report.longreprtext
+            self.progress.send({"failed": True, "output": f"FAILED {report.nodeid}\n{str(crash)[-OUTPUT_LIMIT:]}"})
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.pytest_runtest_logreport(report)
+        if self.failed and self.ends_early:
+            self.exit(1)
+
+    def pytest_sessionfinish(self) -> None:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if self.tracer:
+            self.progress.send({"trace": self.tracer.finish()})
+
+    def end_early(self, session: pytest.Session, interrupted: bool) -> None:
+        """End without pytest's own clean-up, which would also undo what the stage above still needs."""
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        try:
+            session._setupstate.teardown_exact(None)
+            self.progress.send({"state": " ".join(self.fingerprints).strip(), "lingers": lingers()})
+            self.exit(int(interrupted or self.failed or session.testsfailed > 0))
+        finally:
+            self.exit(1)
+
+    def start_counting(self, _signal: int, frame: FrameType | None) -> None:
+        if sys.gettrace():
+            return
+        while frame:
+            frame.f_trace = self.on_call(frame)
+            frame = frame.f_back
+        sys.settrace(self.on_call)
+
+    def on_call(self, frame: FrameType, *_: object) -> Any:
+        return self.on_line if self.limits and frame.f_code.co_filename in self.sources else None
+
+    def on_line(self, frame: FrameType, event: str, _argument: object) -> Any:
+        place = frame.f_code.co_filename, frame.f_lineno
+        count = self.counts[place] = self.counts.get(place, 0) + (event == "line")
+        if count > self.limits["floor"]:
+            # Lines move with a mutant, so limits go by the function.
+            name = self.sources[place[0]]
+            limits = [self.limits["tests"].get(test, {}).get(f"{name} {frame.f_code.co_name}", 0) for test in ("", self.current)]
+            if min(limits) < 0:
+                sys.settrace(None)
+            elif count > max(limits):
+                self.progress.send({"runaway": True, "output": f"{name}:{place[1]} ran {count} times"})
+                self.exit(1)
+        return self.on_line

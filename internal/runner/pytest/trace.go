@@ -1,0 +1,136 @@
+package pytest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"cerebrum/internal/coverage"
+	"cerebrum/internal/runner/warm"
+)
+
+// loopFloor is how often a line may run in one test, however seldom it does without a mutant.
+const loopFloor = 50_000
+
+// lines is a range, with both ends.
+type lines [2]int
+
+// span is what the tracer saw during one test, or outside all.
+type span struct {
+	warm.Test
+	Seconds float64
+	// Lines ran, and Maybe holds those of the functions that were too busy to follow. Both are by file.
+	Lines, Maybe map[string][]int
+	// Most gives the highest count of a line in each busy function.
+	Most map[string]int
+	// Reads lists the sources that were read as text.
+	Reads []string
+	// Blind is set if code ran where the tracer could not see it, and Writes if a lasting file was written.
+	Blind, Writes bool
+}
+
+func (s *span) runs(file string, r lines) bool {
+	return slices.ContainsFunc([][]int{s.Lines[file], s.Maybe[file]}, func(sorted []int) bool {
+		i, _ := slices.BinarySearch(sorted, r[0])
+		return i < len(sorted) && sorted[i] <= r[1]
+	})
+}
+
+// sees reports whether a change to some lines could matter to the span.
+func (s *span) sees(file string, r lines) bool {
+	return s.Blind || s.runs(file, r) || slices.Contains(s.Reads, file)
+}
+
+type trace struct {
+	// Loads are start-up and then the import of each test file, and Shared is the set-up of the
+	// fixtures that outlast a test.
+	Loads  []*span
+	Shared *span
+	Tests  []*span
+	// Imports lists the standard modules that the tests load.
+	Imports []string
+	// Hot is the count at which a function is followed no further.
+	Hot        int
+	Statements map[string][]lines
+	// loaded marks the files of which any line ran.
+	loaded map[string]bool
+}
+
+func readTrace(data []byte) (*trace, error) {
+	t := &trace{loaded: map[string]bool{}}
+	if err := json.Unmarshal(data, t); err != nil {
+		return nil, fmt.Errorf("pytest ended without a trace: %w", err)
+	}
+	for _, s := range t.spans() {
+		s.Cost = time.Duration(s.Seconds * float64(time.Second))
+		s.File, _, _ = strings.Cut(s.Name, "::")
+		for file, ran := range s.Lines {
+			t.loaded[file], s.Breadth = true, s.Breadth+len(ran)
+		}
+		for _, maybe := range s.Maybe {
+			slices.Sort(maybe)
+		}
+	}
+	return t, nil
+}
+
+func (t *trace) spans() []*span { return slices.Concat(t.Loads, []*span{t.Shared}, t.Tests) }
+
+// lesson is the request that tells the plugin what to import ahead, and when a loop is endless: by
+// test and function, with "" for any test and -1 for no limit.
+func (t *trace) lesson() map[string]any {
+	limits := map[string]map[string]int{}
+	for i, s := range t.spans() {
+		name := s.Name
+		if i <= len(t.Loads) {
+			name = ""
+		}
+		for function, count := range s.Most {
+			if limits[name] == nil {
+				limits[name] = map[string]int{}
+			}
+			if count > t.Hot || limits[name][function] < 0 {
+				limits[name][function] = -1
+			} else {
+				limits[name][function] = max(limits[name][function], warm.LoopFactor*count)
+			}
+		}
+	}
+	return map[string]any{"op": "learn", "imports": t.Imports, "limits": map[string]any{"floor": loopFloor, "tests": limits}}
+}
+
+// coverage is nil if some code ran unseen. A statement ran if any of its own lines did.
+func (t *trace) coverage(sources []string) *coverage.Report {
+	ran, maybe := map[string]map[int]bool{}, map[string]map[int]bool{}
+	for _, name := range sources {
+		ran[name], maybe[name] = map[int]bool{}, map[int]bool{}
+	}
+	for _, s := range t.spans() {
+		if s.Blind {
+			return nil
+		}
+		mark(ran, s.Lines)
+		mark(maybe, s.Maybe)
+	}
+	report := &coverage.Report{Files: map[string]*coverage.File{}}
+	for _, name := range sources {
+		seen := span{Lines: map[string][]int{name: slices.Sorted(maps.Keys(ran[name]))}, Maybe: map[string][]int{name: slices.Sorted(maps.Keys(maybe[name]))}}
+		var ranges []coverage.Range
+		for _, statement := range t.Statements[name] {
+			ranges = append(ranges, coverage.Range{Line: statement[0], Column: 1, EndLine: statement[1] + 1, EndColumn: 1, Hit: seen.runs(name, statement)})
+		}
+		report.Files[name] = coverage.FromRanges(ranges)
+	}
+	return report
+}
+
+func mark(sets map[string]map[int]bool, lines map[string][]int) {
+	for file, numbers := range lines {
+		for _, n := range numbers {
+			sets[file][n] = true
+		}
+	}
+}
