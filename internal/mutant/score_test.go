@@ -57,3 +57,13 @@ func TestPrefixEndsAtTheFirstGap(t *testing.T) {
 		}
 	}
 }
+
+func TestTotalCountsEveryStatus(t *testing.T) {
+	var tally Tally
+	for i, status := range []Status{Killed, Timeout, Survived, BuildError, NoCoverage, Equivalent, Flaky, Error} {
+		tally.Add(status, 1<<i)
+	}
+	if got := tally.Total(); got != 255 {
+		t.Errorf("got %d, want 255", got)
+	}
+}

@@ -212,7 +212,7 @@ func (s *Setup) EnforcesCoverage() bool {
 		return false
 	}
 	if strings.Contains(command, "pytest") {
-		command += s.Dir.text("pytest.ini", "pyproject.toml", "setup.cfg")
+		command += s.Dir.text("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 	}
 	settings := s.Dir.text(".coveragerc", "package.json", ".nycrc", ".c8rc.json", "jest.config.js", "vitest.config.ts", "vitest.config.js")
 	return thresholdSetting.MatchString(s.Module.Test) ||

@@ -189,6 +189,8 @@ func (h *hearing) try(ctx context.Context, t warm.Trial) (v mutant.Verdict, o wa
 	return v, o, err
 }
 
+var forcesExit = regexp.MustCompile(` --(exit|forceExit)\b`)
+
 // settle runs each file that the mutant can affect, or for Mocha the whole suite, as the command would.
 func (h *hearing) settle(ctx context.Context) (v mutant.Verdict, err error) {
 	groups := [][]string{nil}
@@ -202,7 +204,7 @@ func (h *hearing) settle(ctx context.Context) (v mutant.Verdict, err error) {
 		v, o, err := h.try(ctx, trial)
 		if err != nil || v.Status != "" {
 			return v, err
-		} else if o.Lingers && !h.lingers && h.name != vitest {
+		} else if o.Lingers > h.lingers && h.name != vitest && !forcesExit.MatchString(h.line.Text()) {
 			return v, fast.HandedOver("it leaves a timer or a connection that may keep the tests from ending")
 		}
 		loaded = loaded || o.Loaded

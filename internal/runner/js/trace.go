@@ -50,20 +50,22 @@ type trace struct {
 	impure string
 	// sticky is set if some source is loaded only once in a process.
 	sticky bool
-	// lingers is set if the unmutated tests leave timers or servers behind.
-	lingers bool
+	// lingers is what the unmutated tests give as their outcome's Lingers.
+	lingers int
 }
 
-// Trace runs the suite twice on every worker: with probes, and then in the same process without,
-// which proves the loop.
+// Trace runs the suite twice on every worker: with probes, and then in the same process with only
+// one at the end of each file. That proves the loop, and shows which files are loaded again.
 func (t *tool) Trace(ctx context.Context, workers []*warm.Worker) (s warm.Survey, err error) {
 	found := &trace{files: map[string]*probed{}, most: map[int]int{}, overhead: map[string]time.Duration{}}
 	probes := warm.Trial{Trace: true, Nonce: int(t.nonces.Add(1)), Sources: map[string][]byte{}}
+	markers := warm.Trial{Trace: true, Nonce: int(t.nonces.Add(1)), Sources: map[string][]byte{}}
 	sites := 0
 	for _, name := range t.sources {
 		if f := t.parse(name); f != nil && f.Exact() && (f.Language == "javascript" || f.Language == "typescript") {
 			p := findSites(f, sites)
 			found.files[name], probes.Sources[name], sites = p, p.traced(probes.Nonce), sites+len(p.sites)
+			markers.Sources[name] = p.render(p.Src, nil, markers.Nonce)
 		}
 	}
 	if sites == 0 {
@@ -74,7 +76,7 @@ func (t *tool) Trace(ctx context.Context, workers []*warm.Worker) (s warm.Survey
 		if err := t.types.prove(ctx, w); err != nil {
 			return err
 		}
-		one, other, err := t.twice(ctx, w, probes)
+		one, other, err := twice(ctx, w, probes, markers)
 		if err == nil && w.Number() == 0 {
 			first, second = one, other
 			err = w.Call(ctx, warm.Trial{Op: "greet"}, &found.suite, 0)
@@ -83,6 +85,9 @@ func (t *tool) Trace(ctx context.Context, workers []*warm.Worker) (s warm.Survey
 	})
 	if err == nil {
 		err = found.read(first, second)
+	}
+	if err == nil && found.sticky {
+		err = warm.Each(workers, func(w *warm.Worker) error { return w.Renew(ctx) })
 	}
 	if err != nil {
 		return s, err
@@ -94,16 +99,14 @@ func (t *tool) Trace(ctx context.Context, workers []*warm.Worker) (s warm.Survey
 	return warm.Survey{Coverage: found.coverage(), Suite: first.Duration, Pace: 10*time.Millisecond + second.Duration/5}, nil
 }
 
-func (t *tool) twice(ctx context.Context, w *warm.Worker, probes warm.Trial) (first, second warm.Outcome, err error) {
+func twice(ctx context.Context, w *warm.Worker, probes, markers warm.Trial) (first, second warm.Outcome, err error) {
 	if first, err = w.Run(ctx, probes); err != nil {
 		return first, second, err
 	} else if !first.Passed() || first.Odd != "" {
 		return first, second, fast.Unfitf("its tests fail when they are traced: %.200s", firstLines(cmp.Or(first.Output, first.Odd)))
 	}
-	if second, err = w.Run(ctx, warm.Trial{Trace: true}); err == nil && (!second.Passed() || second.Odd != "") {
+	if second, err = w.Run(ctx, markers); err == nil && (!second.Passed() || second.Odd != "") {
 		err = fast.Unfitf("its tests fail when they run again in one process: %.200s", firstLines(cmp.Or(second.Output, second.Odd)))
-	} else if err == nil && second.Stale {
-		err = w.Renew(ctx)
 	}
 	return first, second, err
 }
@@ -134,13 +137,27 @@ func (t *trace) read(first, second warm.Outcome) error {
 	} else if first.Ran != second.Ran {
 		return fast.Unfitf("it has %d tests the first time that they are loaded, and %d the second", first.Ran, second.Ran)
 	}
-	t.sticky, t.lingers, t.impure = second.Stale, first.Lingers || second.Lingers, t.Impure
+	t.sticky, t.lingers, t.impure = second.Stale, max(first.Lingers, second.Lingers), t.Impure
+	before, after := totals(t.spans), totals(warmed)
+	for _, p := range t.files {
+		t.sticky = t.sticky || after[p.first] < before[p.first]
+	}
 	if left := cmp.Or(first.Left, second.Left); t.sticky {
 		t.impure = "some of the source is loaded only once"
 	} else if left != "" {
 		t.impure = "the tests change " + left + " for the whole process"
 	}
 	return nil
+}
+
+func totals(spans []*span) map[int]int {
+	sums := map[int]int{}
+	for _, s := range spans {
+		for site, count := range s.Hits {
+			sums[site] += count
+		}
+	}
+	return sums
 }
 
 // limit is how often a site may be passed in one test.

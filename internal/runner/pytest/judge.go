@@ -184,7 +184,7 @@ func (h *hearing) settle(ctx context.Context) (v mutant.Verdict, err error) {
 		v, o, err := h.try(ctx, trial)
 		if err != nil || v.Status != "" {
 			return v, err
-		} else if o.Passed() && !o.Lingers {
+		} else if o.Passed() && o.Lingers == 0 {
 			return h.survivor()
 		}
 	}
@@ -208,7 +208,7 @@ func (h *hearing) trySelection(ctx context.Context) (v mutant.Verdict, alone boo
 	trial := h.mutated
 	trial.Tests, trial.State = warm.Names(h.reach), true
 	v, o, err := h.try(ctx, trial)
-	if err != nil || !o.Passed() || o.Missing || o.Lingers || o.Ran != len(h.reach) {
+	if err != nil || !o.Passed() || o.Missing || o.Lingers > 0 || o.Ran != len(h.reach) {
 		return v, false, err
 	}
 	// A digest holds only among the forks of one process.

@@ -45,8 +45,8 @@ func (s *span) sees(file string, r lines) bool {
 }
 
 type trace struct {
-	// Loads are start-up and then the import of each test file, and Shared is the set-up of the
-	// fixtures that outlast a test.
+	// Loads are start-up and then the import of each test file, and Shared is the set-up and teardown
+	// of the fixtures that outlast a test.
 	Loads  []*span
 	Shared *span
 	Tests  []*span

@@ -70,8 +70,9 @@ type Outcome struct {
 	Loaded, Stale bool
 	// Left names something that the tests left in the process, and Odd an error outside them.
 	Left, Odd string
-	// Lingers is set if the tests left something that would keep their process from ending.
-	Lingers bool
+	// Lingers is 1 if the tests left something that would delay the end of their process, and 2 if
+	// it might never come.
+	Lingers int
 	// Spent is set if the process takes no more trials.
 	Spent bool
 

@@ -24,6 +24,7 @@ function install(dir) {
     if (global.projects.length > 1) refuse("jest has several projects");
     if (global.globalSetup || config.globalSetup || probe.loaded) refuse("jest has a globalSetup, whose state would outlast a mutant");
     if (global.onlyChanged || global.onlyFailures || global.updateSnapshot === "all") refuse("jest picks or rewrites its tests");
+    if (this._globalConfig.collectCoverage && Object.keys(global.coverageThreshold ?? {}).length > 0) refuse("jest enforces a coverage threshold");
     current.circus = config.testRunner;
     const context = {
       ...tests[0].context,

@@ -7,6 +7,7 @@ const probe = require("./probe.cjs");
 const { State } = require("./state.cjs");
 
 const now = performance.now.bind(performance);
+const { max } = Math;
 const memory = process.memoryUsage.rss;
 
 // Node frees no ES module, and the runners keep some of each run, so a process that has grown by
@@ -128,14 +129,14 @@ async function serve(adapter) {
     await adapter.refresh?.(request.changed ?? []);
     const files = request.files?.map((file) => path.resolve(root, file)) ?? adapter.files;
     let left = "";
-    let lingers = false;
+    let lingers = 0;
     let spent = false;
     for (const group of adapter.isolated ? files.map((file) => [file]) : [files]) {
       if (trial.stopped) break;
       trial.enter(group[0]);
       await adapter.run(group, trial).catch((error) => trial.fail(error));
       await nextTurn();
-      lingers = state.clearTimers() || lingers;
+      lingers = max(lingers, state.clearTimers());
       const changes = state.changes();
       left ||= changes[0]?.name ?? "";
       if (request.restore && changes.length > 0) {
@@ -150,7 +151,7 @@ async function serve(adapter) {
     usual ||= memory();
     spent ||= open || Boolean(odd) || memory() > usual + GROWTH;
     const { loaded, stale, runaway } = probe;
-    cerebrum.send({ ...trial.reply, trace: trial.spans, loaded, stale, runaway, left, odd, spent, lingers: lingers || open });
+    cerebrum.send({ ...trial.reply, trace: trial.spans, loaded, stale, runaway, left, odd, spent, lingers: open ? 2 : lingers });
     if (spent) return true;
   }
   return false;

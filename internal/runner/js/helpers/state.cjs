@@ -11,6 +11,8 @@ const MODULES = "assert child_process crypto dns events fs fs/promises http http
 // The test runners and Node itself set these as they go.
 const RESTLESS = /vitest|vite_|jest|undici|^Symbol\((nodejs|matchers|expect|asymmetric)|^(_eventsCount|exitCode|_exiting|prepareStackTrace|stackTraceLimit)$/i;
 
+const LONG = 3000;
+
 class State {
   /**
    * @param {string[]} ignored Globals that the test runner sets for each file.
@@ -76,11 +78,11 @@ class State {
     return found;
   }
 
-  /** @returns {boolean} Whether a timer was waiting that would have kept the process alive. */
+  /** @returns {number} 1 if a timer was waiting that would have kept the process alive, and 2 if for long. */
   clearTimers() {
-    let waiting = false;
-    this.timers.forEach((timer) => {
-      waiting ||= !(/** @type {any} */ (timer)._destroyed) && timer.hasRef();
+    let waiting = 0;
+    this.timers.forEach((/** @type {any} */ timer) => {
+      if (!timer._destroyed && timer.hasRef()) waiting = waiting > 1 || timer._repeat || timer._idleTimeout > LONG ? 2 : 1;
       clearTimeout(timer);
     });
     this.timers.clear();

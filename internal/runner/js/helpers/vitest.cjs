@@ -66,7 +66,14 @@ async function main(dir) {
   };
   const { exclude, ...rest } = options;
   const fixed = { run: true, watch: false, coverage: { enabled: false }, reporters: [reporter], reporter: undefined, cliExclude: exclude, cache: false };
-  const vitest = await createVitest("test", { ...rest, ...fixed }, { plugins: [switches] });
+  const threshold = {
+    name: "cerebrum-threshold",
+    config(/** @type {any} */ { test }) {
+      const { enabled, thresholds } = { ...test?.coverage, ...options.coverage };
+      if (enabled && thresholds) refuse("vitest enforces a coverage threshold");
+    },
+  };
+  const vitest = await createVitest("test", { ...rest, ...fixed }, { plugins: [switches, threshold] });
   await (vitest.standalone ?? vitest.init).call(vitest);
   const specifications = await vitest.globTestSpecifications(filter);
   const files = specifications.map((/** @type {any} */ s) => s.moduleId).sort();

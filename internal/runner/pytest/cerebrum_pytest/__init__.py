@@ -18,6 +18,7 @@ from typing import Any
 import pytest
 
 from .forks import Channel
+from .paths import loaded_modules, real
 from .stages import Started
 
 PIPES = os.environ.pop("CEREBRUM_PIPES")
@@ -39,8 +40,8 @@ def refusal(config: pytest.Config, sources: dict[str, str]) -> str:
     for option in REFUSED_OPTIONS:
         if getattr(config.known_args_namespace, option, False):
             return f"pytest has the option {option}"
-    for module in list(sys.modules.values()):
-        if getattr(module, "__file__", None) in sources:
+    for module, file in loaded_modules().items():
+        if file in sources:
             return f"pytest loads {module.__name__} for itself, before any test"
     return ""
 
@@ -48,7 +49,7 @@ def refusal(config: pytest.Config, sources: dict[str, str]) -> str:
 def front(config: pytest.Config) -> object:
     """Serve requests. This returns only in a fork, with the plugin that decides what it does."""
     cerebrum = Channel(os.open(f"{PIPES}/requests", os.O_RDONLY), os.open(f"{PIPES}/replies", os.O_WRONLY))
-    sources: dict[str, str] = (cerebrum.receive() or {})["sources"]
+    sources = {real(path): name for path, name in (cerebrum.receive() or {})["sources"].items()}
     cerebrum.send({"unfit": refusal(config, sources)})
     return Started(cerebrum, sources).serve() or os._exit(0)
 

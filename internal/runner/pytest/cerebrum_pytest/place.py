@@ -17,6 +17,7 @@ from types import CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
 from .forks import Message
+from .paths import loaded_modules, real
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
@@ -135,23 +136,19 @@ class Placer:
         for found in gc.get_objects() if sources else []:
             attribute = {FunctionType: "__code__", GeneratorType: "gi_code", CoroutineType: "cr_code"}.get(type(found))
             code = getattr(found, attribute) if attribute else None
-            if code and code.co_filename in sources:
-                place = code.co_filename, (code.co_firstlineno, code.co_name)
+            if code and real(code.co_filename) in sources:
+                place = real(code.co_filename), (code.co_firstlineno, code.co_name)
                 if type(found) is FunctionType:
                     self.live.setdefault(place, []).append(found)
                 else:
                     self.suspended.add(place)
         # An import hook may have compiled something other than the source.
-        self.loaders = {
-            module.__file__: type(module.__loader__)
-            for module in list(sys.modules.values())
-            if type(module) is type(sys) and vars(module).get("__file__") in sources
-        }
+        self.loaders = {file: type(module.__loader__) for module, file in loaded_modules().items() if file in sources}
         self.swaps: list[tuple[FunctionType, CodeType]] = []
 
     def place(self, request: Message) -> Message:
         """Prepare a mutant for swap(). The reply gives the lines that must run for it to matter."""
-        source, start, end = read(request["file"]), request["start"], request["end"]
+        source, start, end = read(real(request["file"])), request["start"], request["end"]
         replacement = base64.b64decode(request["replacement"])
         text = source.text[:start] + replacement + source.text[end:]
         chain = source.around(start, end)
@@ -196,13 +193,13 @@ class Placer:
             new = source.compile(tree, outer)
         if any(key not in new or key not in old or (new[key].co_flags ^ old[key].co_flags) & SUSPENDS for key in keys):
             raise NeedsImport
-        if source.path in self.loaders:
+        if source.path in self.loaders or any((source.path, key) in self.live for key in keys):
             self.pair(source.path, keys, new)
         before, after = old[keys[-1]], new[keys[-1]]
         return {*before.co_varnames, *before.co_cellvars} == {*after.co_varnames, *after.co_cellvars}
 
     def pair(self, path: str, keys: list[Key], new: dict[Key, CodeType]) -> None:
-        loader = self.loaders[path]
+        loader = self.loaders.get(path, SourceFileLoader)
         if loader is not SourceFileLoader and not loader.__module__.startswith("_pytest") or (path, keys[0]) not in self.live:
             raise NeedsImport
         for key in keys:

@@ -6,7 +6,6 @@ import gc
 import importlib
 import os
 import stat
-import sys
 import threading
 import warnings
 from collections.abc import Generator
@@ -17,6 +16,7 @@ import pytest
 
 from . import forks
 from .forks import Channel, Message
+from .paths import loaded_modules, real
 from .place import Placer
 from .state import State
 from .trace import Tracer
@@ -133,12 +133,11 @@ class Configured(Stage):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
-        files = (vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys))
         hooks = session.config.hook.pytest_sessionfinish.get_hookimpls()
         self.above.send(
             {
                 "cold": self.obstacle(),
-                "early": [self.sources[file] for file in files if file in self.sources],
+                "early": [self.sources[file] for file in loaded_modules().values() if file in self.sources],
                 "finishes": any(hook.plugin_name.endswith("conftest.py") for hook in hooks),
             }
         )
@@ -168,7 +167,7 @@ class Collected(Stage):
             cold = "collection fails" if session.testsfailed else "two tests have the same name"
         gc.unfreeze()
         self.placer = Placer(self.sources)
-        self.state = State({*self.sources, *(str(item.path) for item in session.items)}, str(session.config.rootpath))
+        self.state = State({*self.sources, *(real(str(item.path)) for item in session.items)}, real(str(session.config.rootpath)))
         self.above.send({"cold": cold})
         trial = self.serve()
         if isinstance(trial, Trial):

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from zlib import crc32
 
+from .paths import loaded_modules
+
 ATOMS = {type(None), bool, int, float, complex, str, bytes}
 # Every test changes these packages' objects.
 RESTLESS = {"_pytest", "pluggy", "logging", "_abc", "threading"}
@@ -47,10 +49,8 @@ class State:
         self.process = self.of_process()
 
     def own_modules(self) -> list[ModuleType]:
-        def own(file: object) -> bool:
-            return isinstance(file, str) and (file in self.files or file.startswith(self.root) and "site-packages" not in file)
-
-        return [m for m in list(sys.modules.values()) if type(m) is ModuleType and own(vars(m).get("__file__"))]
+        found = loaded_modules().items()
+        return [module for module, file in found if file in self.files or file.startswith(self.root) and "site-packages" not in file]
 
     def follows(self, found: object) -> bool:
         kind = type(found)

@@ -16,6 +16,7 @@ from typing import Any
 import pytest
 
 from .forks import Message
+from .paths import real
 from .place import first_line, has_code, inner_statements
 
 # A function with a line that runs this often in one test is followed no further there.
@@ -23,8 +24,9 @@ HOT = 2000
 # A count below this has no bearing on a limit.
 FEW = 20
 SPAWNS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.exec"}
+WRITES = {"os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.symlink", "os.link", "os.truncate", "os.chmod", "shutil.rmtree", "sqlite3.connect"}
 # The first group reads files for others, and the second reads source without a test's depending on it.
-READERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "ast", "sitecustomize", "_frozen_importlib_external"}
+READERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "ast", "os", "sitecustomize", "_frozen_importlib_external"}
 HARMLESS = {"importlib", "_frozen_importlib", "warnings", "_py_warnings", "traceback", "doctest", "_pytest", "logging"}
 
 
@@ -37,6 +39,8 @@ class Span:
         self.hot: dict[int, CodeType] = {}
         self.most: dict[str, int] = {}
         self.reads: set[str] = set()
+        # No other test looks at these.
+        self.private: tuple[str, ...] = (sys.pycache_prefix or os.devnull, "/dev/")
         self.blind = self.writes = False
         self.seconds = 0.0
 
@@ -51,7 +55,7 @@ class Tracer:
         # What each test file runs as it is imported.
         self.imports: list[Span] = []
         self.modules = set(sys.modules)
-        self.private = (os.environ["TMPDIR"], sys.pycache_prefix or os.devnull, "/dev/")
+        self.running = self.load
         sys.addaudithook(self.on_audit)
         # multiprocessing starts processes with this, which raises no audit event.
         fork_exec = _posixsubprocess.fork_exec
@@ -69,15 +73,15 @@ class Tracer:
 
     def on_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
         code = frame.f_code
-        return self.on_line if code.co_filename in self.sources and id(code) not in self.now.hot else None
+        return self.on_line if real(code.co_filename) in self.sources and id(code) not in self.now.hot else None
 
     def on_line(self, frame: FrameType, event: str, _argument: object) -> Any:
         if event == "line":
             code = frame.f_code
-            counts = self.now.lines.setdefault(code.co_filename, {})
+            counts = self.now.lines.setdefault(real(code.co_filename), {})
             count = counts[frame.f_lineno] = counts.get(frame.f_lineno, 0) + 1
             if count > FEW:
-                function = f"{self.sources[code.co_filename]} {code.co_name}"
+                function = f"{self.sources[real(code.co_filename)]} {code.co_name}"
                 self.now.most[function] = max(self.now.most.get(function, 0), count)
                 if count > HOT:
                     self.now.hot[id(code)] = code
@@ -89,16 +93,16 @@ class Tracer:
         if event in SPAWNS:
             # Libraries ask other programs about the system as they load.
             self.now.blind |= not self.now.loads or event == "os.fork" or "python" in str(arguments[:2])
-        elif event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-            path = os.path.abspath(arguments[0])
-            if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                self.now.writes |= not str(path).startswith(self.private)
-            elif path in self.sources:
-                frame: FrameType | None = sys._getframe(1)
-                while frame and package_of(frame) in READERS:
-                    frame = frame.f_back
-                if frame and package_of(frame) not in HARMLESS:
-                    self.now.reads.add(path)
+        elif event in ("tempfile.mkstemp", "tempfile.mkdtemp"):
+            self.now.private += (os.fsdecode(arguments[0]),)
+        elif (event == "open" or event in WRITES) and isinstance(arguments[0], (str, bytes, os.PathLike)):
+            path = os.path.abspath(os.fsdecode(arguments[0]))
+            if event in WRITES or arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                # shutil has named the whole tree before it removes the entries.
+                tidying = caller() in ("_pytest", "tempfile") or caller() == "shutil" and event in ("os.remove", "os.rmdir")
+                self.now.writes |= not (tidying or path.startswith(self.now.private) or ":memory:" in path or "file:memory" in path)
+            elif path.endswith(".py") and real(path) in self.sources and caller() not in HARMLESS:
+                self.now.reads.add(real(path))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -111,14 +115,14 @@ class Tracer:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
-        test = self.now = Span(item.nodeid)
+        test = self.now = self.running = Span(item.nodeid)
         began = perf_counter()
         yield
         test.seconds = perf_counter() - began
         # A process that a fixture has started may serve any later test. A test may also end the trace.
         test.blind |= self.shared.blind or sys.gettrace() != self.on_call
         self.tests.append(test)
-        self.now = self.load
+        self.now = self.running = self.load
         self.start()
 
     @pytest.hookimpl(hookwrapper=True)
@@ -128,6 +132,14 @@ class Tracer:
             self.now = self.shared
         yield
         self.now = before
+        if fixturedef.scope != "function":
+            # The last finalizer runs first, and so before the fixture's own teardown.
+            fixturedef.addfinalizer(lambda: setattr(self, "now", self.shared))
+        elif fixturedef.argname == "tmp_path" and fixturedef.cached_result:
+            self.now.private += (str(fixturedef.cached_result[0]),)
+
+    def pytest_fixture_post_finalizer(self) -> None:
+        self.now = self.running
 
     def finish(self) -> Message:
         sys.settrace(None)
@@ -145,7 +157,7 @@ class Tracer:
     def describe(self, span: Span) -> Message:
         maybe: dict[str, list[int]] = {}
         for code in span.hot.values():
-            maybe.setdefault(self.sources[code.co_filename], []).extend(lines_of(code))
+            maybe.setdefault(self.sources[real(code.co_filename)], []).extend(lines_of(code))
         return {
             "name": span.name,
             "seconds": span.seconds,
@@ -158,8 +170,12 @@ class Tracer:
         }
 
 
-def package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__", "")).split(".")[0]
+def caller() -> str:
+    """Name the package on whose behalf a file is used. Only an audit hook may call this."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and (package := str(frame.f_globals.get("__name__", "")).split(".")[0]) in READERS:
+        frame = frame.f_back
+    return package if frame else ""
 
 
 def lines_of(code: CodeType) -> set[int]:

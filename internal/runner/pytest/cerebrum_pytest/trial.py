@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 
 from .forks import Channel, Message
+from .paths import real
 from .state import State
 from .trace import Tracer
 
@@ -146,7 +147,7 @@ class Trial:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         try:
             session._setupstate.teardown_exact(None)
-            self.progress.send({"state": " ".join(self.fingerprints).strip(), "lingers": lingers()})
+            self.progress.send({"state": " ".join(self.fingerprints).strip(), "lingers": int(lingers())})
             self.exit(int(interrupted or self.failed or session.testsfailed > 0))
         finally:
             self.exit(1)
@@ -160,10 +161,10 @@ class Trial:
         sys.settrace(self.on_call)
 
     def on_call(self, frame: FrameType, *_: object) -> Any:
-        return self.on_line if self.limits and frame.f_code.co_filename in self.sources else None
+        return self.on_line if self.limits and real(frame.f_code.co_filename) in self.sources else None
 
     def on_line(self, frame: FrameType, event: str, _argument: object) -> Any:
-        place = frame.f_code.co_filename, frame.f_lineno
+        place = real(frame.f_code.co_filename), frame.f_lineno
         count = self.counts[place] = self.counts.get(place, 0) + (event == "line")
         if count > self.limits["floor"]:
             # Lines move with a mutant, so limits go by the function.
