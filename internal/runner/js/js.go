@@ -28,6 +28,7 @@ var helpers embed.FS
 const (
 	vitest = "vitest"
 	jest   = "jest"
+	mocha  = "mocha"
 )
 
 // launcher matches what may stand before a package's program.
@@ -62,8 +63,10 @@ type tool struct {
 	types   *typeChecker
 	nonces  atomic.Int64
 	*trace
-	// switches numbers the batch's mutants that are behind one, and overlaid lists the files that have had any.
+	// switches numbers the batch's mutants that are behind one, and switched holds the sources with them.
+	// overlaid lists the files of which Vitest has been given such a version.
 	switches map[placed]int
+	switched map[string][]byte
 	overlaid []string
 }
 

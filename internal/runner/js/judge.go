@@ -61,6 +61,8 @@ func (t *tool) hear(w *warm.Worker, job command.Job, p *probed) *hearing {
 	if h.mutated.Switch == 0 {
 		h.mutated.Nonce = int(t.nonces.Add(1))
 		h.mutated.Sources = map[string][]byte{job.Path: p.mutated(job.Edit, h.mutated.Nonce, t.limit)}
+	} else if t.name != vitest {
+		h.mutated.Sources = map[string][]byte{job.Path: t.switched[job.Path]}
 	}
 	// What runs outside the tests is most likely checked by those that use its file.
 	early := inner == p.first || slices.ContainsFunc(t.spans, func(s *span) bool { return s.Name == "" && s.Hits[inner] > 0 })

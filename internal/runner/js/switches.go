@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,12 +26,11 @@ type placed struct {
 	edit mutant.Edit
 }
 
-// Prepare has Vitest compile a batch's mutants into the source once, each behind a switch, since
-// transforming a file takes it several times as long as running a test file. A mutant that gets no
-// switch is written to its file.
+// Prepare has a batch's mutants compiled into the source once, each behind a switch, since transforming
+// a file can take several times as long as running a test file. Mocha mostly transforms nothing.
 func (t *tool) Prepare(ctx context.Context, workers []*warm.Worker, jobs []command.Job) error {
 	// Code that is loaded only once, or in another process, would not follow the switch.
-	if t.name != vitest || t.sticky || slices.ContainsFunc(t.spans, func(s *span) bool { return s.Blind }) {
+	if t.name == mocha || t.sticky || slices.ContainsFunc(t.spans, func(s *span) bool { return s.Blind }) {
 		return nil
 	}
 	t.switches = map[placed]int{}
@@ -42,41 +42,51 @@ func (t *tool) Prepare(ctx context.Context, workers []*warm.Worker, jobs []comma
 			}
 		}
 	}
-	sources := map[string][]byte{}
+	t.switched = map[string][]byte{}
 	for name, switches := range byFile {
-		sources[name] = t.files[name].switched(switches, t.limit)
+		t.switched[name] = t.files[name].switched(switches, t.limit)
 	}
 	if len(t.switches) >= fewestSwitches {
-		if passes, err := t.overlay(ctx, workers, sources); passes || err != nil {
+		if passes, err := t.proveSwitches(ctx, workers); passes || err != nil {
 			return err
 		}
-		t.Note("each mutant is transformed by itself, since the tests fail with all of them behind switches")
+		t.Note("each mutant is transformed by itself, since the tests check types or fail with all mutants behind switches")
 	}
-	t.switches = nil
-	_, err := t.overlay(ctx, workers, nil)
+	if t.switches, t.switched = nil, nil; t.overlaid == nil {
+		return nil
+	}
+	_, err := t.proveSwitches(ctx, workers)
 	return err
 }
 
-// overlay gives Vitest sources to load in the place of the worktree's, and reports whether the suite passes so.
-func (t *tool) overlay(ctx context.Context, workers []*warm.Worker, sources map[string][]byte) (passes bool, err error) {
-	if len(sources) == 0 && t.overlaid == nil {
-		return true, nil
+// overlay gives Vitest the switched sources to load in the place of the worktree's, and lists what it must
+// load anew. Jest needs none: it finds a file's transform by its content.
+func (t *tool) overlay(w *warm.Worker) (changed []string, err error) {
+	dir, err := warm.Unpack(w.Loan, helpers)
+	dir = filepath.Join(dir, "helpers", "switched")
+	err = errors.Join(err, os.RemoveAll(dir))
+	for name, text := range t.switched {
+		file := filepath.Join(dir, w.Path(name))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, text, 0o644))
 	}
-	for name := range sources {
-		t.overlaid = append(t.overlaid, name)
+	for _, name := range t.overlaid {
+		changed = append(changed, w.Path(name))
+	}
+	return changed, err
+}
+
+// proveSwitches reports whether the suite passes with every switch off.
+func (t *tool) proveSwitches(ctx context.Context, workers []*warm.Worker) (passes bool, err error) {
+	if t.name == vitest {
+		t.overlaid = slices.AppendSeq(t.overlaid, maps.Keys(t.switched))
 	}
 	outcomes := make([]warm.Outcome, len(workers))
-	err = warm.Each(workers, func(w *warm.Worker) error {
-		dir, err := warm.Unpack(w.Loan, helpers)
-		dir = filepath.Join(dir, "helpers", "switched")
-		err = errors.Join(err, os.RemoveAll(dir))
+	err = warm.Each(workers, func(w *warm.Worker) (err error) {
 		control := warm.Trial{Restore: t.impure == ""}
-		for _, name := range t.overlaid {
-			control.Changed = append(control.Changed, w.Path(name))
-		}
-		for name, text := range sources {
-			file := filepath.Join(dir, w.Path(name))
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, text, 0o644))
+		if t.name == vitest {
+			control.Changed, err = t.overlay(w)
+		} else {
+			control.Sources = t.switched
 		}
 		if err == nil {
 			outcomes[w.Number()], err = w.Run(ctx, control)
@@ -102,37 +112,44 @@ func (p *probed) switched(switches []insertion, limit func(site int) int) []byte
 		starts, ends = append(starts, pair[0]), append(ends, pair[1])
 	}
 	slices.Reverse(ends)
-	return p.render(p.Src, slices.Concat(ends, p.counters(mutant.Edit{}, p.Root().Span, limit), starts), p.nonce())
+	text := p.render(p.Src, slices.Concat(ends, p.counters(mutant.Edit{}, p.Root().Span, limit), starts), p.nonce())
+	if p.Language == "typescript" {
+		// A transformer that checks types must see each mutant as it is, so this makes it refuse the switches.
+		text = append(text, "((unchecked: number) => unchecked)(\"\");\n"...)
+	}
+	return text
 }
 
 // contextual matches the words that mean something else, or nothing, in a copy that is never run.
 var contextual = regexp.MustCompile(`\b(var|await|yield|break|continue|super|function|class|eval)\b`)
 
-// switchFor returns what goes before and after the statement or the value that holds an edit, or nil
-// if a copy of that behind a switch might not do what the edit itself would.
+// switchFor returns what goes before and after the smallest statement, value or function body of
+// which a mutated copy can stand behind a switch. It returns nil if there is none.
 func (p *probed) switchFor(e mutant.Edit, number int, limit func(site int) int) []insertion {
-	start, end := e.Changed()
-	var n *syntax.Node
-	for inner := range p.Root().Within(syntax.Span{Start: start, End: max(end, start+1)}) {
-		if inner.Start <= start && end <= inner.End && (isSwitchable(inner) || isValue(inner)) {
-			n = inner
-		}
-	}
-	if n == nil || p.mustLead(n) || slices.ContainsFunc(contextual.FindAllString(e.Replacement, -1), func(word string) bool {
+	if slices.ContainsFunc(contextual.FindAllString(e.Replacement, -1), func(word string) bool {
 		return strings.Count(e.Replacement, word) > strings.Count(e.Original, word)
 	}) {
 		return nil
 	}
-	mutated := e.Apply(p.Src)
-	last := n.End + len(mutated) - len(p.Src)
-	if last < n.Start || !p.standsAlone(n, string(mutated[n.Start:last])) {
-		return nil
+	start, end := e.Changed()
+	mutated, on := e.Apply(p.Src), fmt.Sprint("globalThis.__cerebrum.active === ", number)
+	growth := len(mutated) - len(p.Src)
+	for _, n := range slices.Backward(slices.Collect(p.Root().Within(syntax.Span{Start: start, End: max(end, start+1)}))) {
+		span, isBody := n.Span, n.Is(syntax.Block) && n.Parent.Is(syntax.Function)
+		if isBody {
+			span = syntax.Span{Start: n.Start + 1, End: n.End - 1}
+		}
+		if start < span.Start || end > span.End || !isBody && !isSwitchable(n) && !isValue(n) ||
+			slices.ContainsFunc(n.Branch(), p.mustLead) || !p.standsAlone(n, string(mutated[n.Start:n.End+growth])) {
+			continue
+		}
+		copied := insert(mutated[:span.End+growth], p.counters(e, span, limit))[span.Start:]
+		if isValue(n) {
+			return []insertion{{span.Start, fmt.Sprintf("(%s ? (%s\n) : ", on, copied)}, {span.End, ")"}}
+		}
+		return []insertion{{span.Start, fmt.Sprintf("{if (%s) {%s\n} else {", on, copied)}, {span.End, "}}"}}
 	}
-	copied := insert(mutated[:last], p.counters(e, n.Span, limit))[n.Start:]
-	if n.Statement {
-		return []insertion{{n.Start, fmt.Sprintf("{if (globalThis.__cerebrum.active === %d) {%s\n} else {", number, copied)}, {n.End, "}}"}}
-	}
-	return []insertion{{n.Start, fmt.Sprintf("(globalThis.__cerebrum.active === %d ? (%s\n) : ", number, copied)}, {n.End, ")"}}
+	return nil
 }
 
 func isSwitchable(n *syntax.Node) bool {
@@ -147,13 +164,13 @@ func isValue(n *syntax.Node) bool {
 	return (declared || n.Role == syntax.Body && n.Parent.Is(syntax.Function)) && !n.Inner().Is(syntax.Block, syntax.Function, syntax.Class)
 }
 
-// standsAlone reports whether a text is one statement, or one value, that joins with none of its neighbours.
+// standsAlone reports whether a text is one statement, value or block that joins with none of its neighbours.
 func (p *probed) standsAlone(n *syntax.Node, text string) bool {
 	old := p.Text(n)
 	if text == "" || strings.Contains(text, "//") && !strings.Contains(old, "//") {
 		return false
 	}
-	if !n.Statement {
+	if isValue(n) {
 		f := syntax.Parse(p.Path, []byte("f("+text+"\n)"))
 		arguments := f.Root().Find(syntax.Arguments)
 		return len(f.Root().Children) == 1 && arguments != nil && len(arguments.Children) == 1 && arguments.End == len(f.Src) &&
@@ -166,5 +183,5 @@ func (p *probed) standsAlone(n *syntax.Node, text string) bool {
 	root := syntax.Parse(p.Path, []byte(text)).Root()
 	// An else that follows would belong to a new if.
 	return len(root.Children) == 1 && root.Find(syntax.Broken) == nil && (isSwitchable(root.Children[0]) || root.Children[0].Is(syntax.Empty, syntax.Block)) &&
-		(n.Parent.Is(syntax.Block, syntax.Case) || root.Children[0].Kind == n.Kind || root.Find(syntax.If) == nil)
+		(n.Parent.Is(syntax.Block, syntax.Case, syntax.Function) || root.Children[0].Kind == n.Kind || root.Find(syntax.If) == nil)
 }

@@ -2,17 +2,34 @@
 "use strict";
 const path = require("node:path");
 const { setImmediate: nextTurn } = require("node:timers/promises");
+const v8 = require("node:v8");
+const vm = require("node:vm");
 const { connect, refuse, unload } = require("./channel.cjs");
 const probe = require("./probe.cjs");
 const { State } = require("./state.cjs");
 
 const now = performance.now.bind(performance);
 const { max } = Math;
-const memory = process.memoryUsage.rss;
 
 // Node frees no ES module, and the runners keep some of each run, so a process that has grown by
 // this much since its first trial is replaced.
-const GROWTH = 192 << 20;
+const GROWTH = 96 << 20;
+
+function memory() {
+  const heap = v8.getHeapStatistics();
+  return heap.used_heap_size + heap.external_memory;
+}
+
+/**
+ * Reports whether the process holds too much, garbage aside.
+ * @param {number} usual
+ */
+function hasGrown(usual) {
+  if (memory() < usual + 2 * GROWTH) return false;
+  v8.setFlagsFromString("--expose-gc");
+  vm.runInNewContext("gc")();
+  return memory() > usual + GROWTH;
+}
 
 /**
  * @typedef {object} Request
@@ -149,7 +166,7 @@ async function serve(adapter) {
     for (let turns = 0; turns < 5 && state.holdsHandles(); turns++) await nextTurn();
     const open = state.holdsHandles();
     usual ||= memory();
-    spent ||= open || Boolean(odd) || memory() > usual + GROWTH;
+    spent ||= open || Boolean(odd) || hasGrown(usual);
     const { loaded, stale, runaway } = probe;
     cerebrum.send({ ...trial.reply, trace: trial.spans, loaded, stale, runaway, left, odd, spent, lingers: open ? 2 : lingers });
     if (spent) return true;
