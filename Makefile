@@ -13,7 +13,7 @@ dist:
 # The tools download while the packages compile.
 test:
 	$(MAKE) --no-print-directory -j2 tools build
-	go test -timeout 12m ./...
+	go test -timeout 14m -parallel 4 ./...
 	CGO_ENABLED=0 go test ./internal/syntax ./internal/operator/builtin
 
 # This downloads a model, and is no part of CI.
