@@ -10,8 +10,16 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**"]
           deny:
             - {pkg: cerebrum/internal/cli, desc: only main imports the command line}
-            - {pkg: cerebrum/internal/engine, desc: only the command line starts jobs}
             - {pkg: cerebrum/internal/report, desc: only the command line prints}
+        engine:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/fleet/**"]
+          deny:
+            - {pkg: cerebrum/internal/engine, desc: only the command line and the fleet start jobs}
+        temporal:
+          files: ["**/internal/**", "**/cmd/cerebrum/**", "!**/internal/fleet/**", "!$test"]
+          deny:
+            - {pkg: go.temporal.io, desc: only cerebrum-fleet links Temporal's SDK}
+            - {pkg: cerebrum/internal/fleet, desc: only cerebrum-fleet links Temporal's SDK}
         below-engine:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/engine/**", "!**/internal/runner/**", "!$test"]
           deny:
@@ -27,7 +35,7 @@ linters:
           deny:
             - {pkg: cerebrum/, desc: these are the lowest layer}
         processes:
-          files: ["**/internal/**", "!**/internal/proc/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/proc/**", "!**/fleettest/**", "!$test"]
           deny:
             - {pkg: os/exec, desc: only proc starts processes}
         models:

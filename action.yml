@@ -5,7 +5,10 @@ inputs:
     description: The branch to compare with. With none, as on a push, the whole project is run.
     default: ${{ github.base_ref }}
   args:
-    description: Flags for `cerebrum run`, split at spaces, such as `--max-survivors 0`.
+    description: Flags for `cerebrum run`, `plan` or `merge`, split at spaces, such as `--max-survivors 0`.
+    default: ""
+  step:
+    description: For a run on several machines, `plan` in the first job, `K/N` in each shard's, and `merge` in the last.
     default: ""
   working-directory:
     description: The project's root.
@@ -14,7 +17,7 @@ inputs:
     description: A Cerebrum binary to use. By default one is built from the action's source, and cached.
     default: ""
   name:
-    description: The name of the report's artifact and of the cache. Each use in one workflow needs its own.
+    description: The name of the report's artifact and of the cache. Each run in one workflow needs its own, which its steps share.
     default: cerebrum
 outputs:
   reports:
@@ -28,12 +31,16 @@ runs:
       env:
         ACTION: ${{ github.action_path }}
         NAME: ${{ inputs.name }}
+        STEP: ${{ inputs.step }}
       run: |
         source=$(cd "$ACTION" && find go.mod go.sum cmd internal -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         {
           echo "source=$source"
           echo "binary=$RUNNER_TEMP/cerebrum-$source"
           echo "reports=$RUNNER_TEMP/$NAME-reports"
+          echo "plan=$RUNNER_TEMP/$NAME-plan"
+          echo "shards=$RUNNER_TEMP/$NAME-shards"
+          echo "shard=$(echo "$STEP" | sed -n 's|^\([0-9]*\)/[0-9]*$|\1|p')"
         } >>"$GITHUB_OUTPUT"
     - id: built
       if: inputs.binary == ''
@@ -59,6 +66,16 @@ runs:
         path: ${{ inputs.working-directory }}/.cerebrum
         key: ${{ inputs.name }}-history-${{ runner.os }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ inputs.name }}-history-${{ runner.os }}-
+    - if: steps.setup.outputs.shard != ''
+      uses: actions/download-artifact@v4
+      with:
+        name: ${{ inputs.name }}-plan
+        path: ${{ steps.setup.outputs.plan }}
+    - if: inputs.step == 'merge'
+      uses: actions/download-artifact@v4
+      with:
+        pattern: ${{ inputs.name }}-shard-*
+        path: ${{ steps.setup.outputs.shards }}
     - shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -67,8 +84,24 @@ runs:
         CEREBRUM_BASE: ${{ inputs.base }}
         CEREBRUM_ARGS: ${{ inputs.args }}
         CEREBRUM_REPORTS: ${{ steps.setup.outputs.reports }}
+        CEREBRUM_STEP: ${{ inputs.step }}
+        CEREBRUM_PLAN: ${{ steps.setup.outputs.plan }}
+        CEREBRUM_SHARDS: ${{ steps.setup.outputs.shards }}
       run: bash "$ACTION/action/run.sh"
-    - if: ${{ !cancelled() && steps.history.outcome == 'success' }}
+    - if: inputs.step == 'plan'
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.name }}-plan
+        path: ${{ steps.setup.outputs.plan }}
+        overwrite: true
+    - if: ${{ !cancelled() && steps.setup.outputs.shard != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.name }}-shard-${{ steps.setup.outputs.shard }}
+        path: ${{ steps.setup.outputs.shards }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: ${{ !cancelled() && steps.history.outcome == 'success' && (inputs.step == '' || inputs.step == 'merge') }}
       uses: actions/cache/save@v4
       with:
         path: ${{ inputs.working-directory }}/.cerebrum
@@ -79,3 +112,4 @@ runs:
         name: ${{ inputs.name }}
         path: ${{ steps.setup.outputs.reports }}
         if-no-files-found: ignore
+        overwrite: true

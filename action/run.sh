@@ -4,7 +4,9 @@
 set -euo pipefail
 read -r -a args <<<"$(tr '\n' ' ' <<<"${CEREBRUM_ARGS:-}")"
 
-if [ -n "${CEREBRUM_BASE:-}" ]; then
+step=${CEREBRUM_STEP:-}
+
+if [ -n "${CEREBRUM_BASE:-}" ] && [ "$step" != merge ]; then
   base=refs/remotes/origin/$CEREBRUM_BASE
   wanted=("+refs/heads/$CEREBRUM_BASE:$base")
   if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
@@ -24,7 +26,29 @@ fi
 # A run that cannot start must not be reported with the cached result of the last one.
 rm -f .cerebrum/last.json
 status=0
-"$CEREBRUM_BINARY" run --on-missing-key builtin ${args[@]+"${args[@]}"} || status=$?
+case $step in
+"")
+  "$CEREBRUM_BINARY" run --on-missing-key builtin ${args[@]+"${args[@]}"} || status=$?
+  ;;
+plan)
+  mkdir -p "$CEREBRUM_PLAN"
+  exec "$CEREBRUM_BINARY" plan --on-missing-key builtin -o "$CEREBRUM_PLAN/plan.jsonl" ${args[@]+"${args[@]}"}
+  ;;
+merge)
+  mkdir -p "$CEREBRUM_SHARDS"
+  "$CEREBRUM_BINARY" merge "$CEREBRUM_SHARDS" ${args[@]+"${args[@]}"} || status=$?
+  ;;
+*)
+  # The restored history may hold an earlier job's shards.
+  rm -f .cerebrum/runs/*/shard.json
+  "$CEREBRUM_BINARY" run --mutants "$CEREBRUM_PLAN/plan.jsonl" --shard "$step" ${args[@]+"${args[@]}"} || status=$?
+  mkdir -p "$CEREBRUM_SHARDS"
+  for mark in .cerebrum/runs/*/shard.json; do
+    [ ! -f "$mark" ] || cp -R "${mark%/*}" "$CEREBRUM_SHARDS/"
+  done
+  exit "$status"
+  ;;
+esac
 
 if [ -f .cerebrum/last.json ]; then
   mkdir -p "$CEREBRUM_REPORTS"

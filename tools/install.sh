@@ -42,6 +42,7 @@ conda_tools() {
 forge_tools() {
   llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
   once actionlint "$tools" conda_tools actionlint --no-deps actionlint
+  once temporal "$tools 1.7.0" conda_tools temporal --no-deps temporalio-cli=1.7.0
   once python39 "$tools" conda_tools python39 python=3.9 pytest
   once gradle "$tools 9.3.1" conda_tools gradle --no-deps gradle=9.3.1
   once llvm-cov "$tools 0.8.5 $llvm" conda_tools llvm-cov cargo-llvm-cov=0.8.5 "llvm-tools=$llvm"

@@ -33,7 +33,7 @@ func commands() map[string]func(*script, bool, []string) {
 	for name, run := range map[string]func(*script, []string){
 		"project": project, "commit": commit, "needs": needs, "exits": exits, "unescape": unescape, "replace": replace,
 		"verdicts": verdicts, "judged": judged, "lastrun": lastRun, "field": field, "sql": query, "applies": applies,
-		"model": startModel, "requests": requests, "fingerprint": fingerprint, "await": await, "gone": gone,
+		"model": startModel, "requests": requests, "fingerprint": fingerprint, "await": await, "gone": gone, "same": same,
 	} {
 		all[name] = func(ts *script, neg bool, args []string) {
 			if neg {

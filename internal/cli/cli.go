@@ -29,8 +29,8 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 	exitGate   = 3
-	// ExitInterrupted is the code of a command that a signal stopped.
-	ExitInterrupted = 130
+	// exitInterrupted is the code of a command that a signal stopped.
+	exitInterrupted = 130
 )
 
 // gateError is a check that the user asked for and that did not hold.
@@ -54,8 +54,16 @@ var numberError = regexp.MustCompile(`strconv\.Parse(Int|Float).*`)
 
 // Main runs the program and returns its exit code. Cancelling ctx interrupts it.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
-	root := a.root()
+	a := newApp(stdout, stderr)
+	return a.execute(ctx, a.root(), args)
+}
+
+func newApp(stdout, stderr io.Writer) *app {
+	return &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+}
+
+func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
+	stdout, stderr := a.stdout, a.stderr
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -67,7 +75,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case err == nil:
 		code = exitOK
 	case ctx.Err() != nil:
-		code, err = ExitInterrupted, errors.New("interrupted")
+		code, err = exitInterrupted, errors.New("interrupted")
 	case !a.started:
 		a.json = a.json || slices.Contains(args, "--json") // Parsing may have stopped before it.
 		code, err = exitUsage, fmt.Errorf("%s\nSee `%s --help`", numberError.ReplaceAllString(err.Error(), "it takes a number"), cmd.CommandPath())
@@ -90,7 +98,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return code
 }
 
-func (a *app) root() *cobra.Command {
+// bare is the root command with its flags, and nothing below it.
+func (a *app) bare() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "cerebrum",
 		Short: "Plant small bugs in your code, and see which ones your tests miss",
@@ -116,9 +125,14 @@ Exit codes: 0 finished, 1 could not do the job, 2 bad usage, 3 a check failed, 1
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON document")
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
 	_ = root.RegisterFlagCompletionFunc("module", a.completeModules)
+	return root
+}
+
+func (a *app) root() *cobra.Command {
+	root := a.bare()
 	root.AddCommand(
 		a.runCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.acceptCommand(), a.killCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
-		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.cleanCommand(),
+		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.mergeCommand(), a.cleanCommand(),
 	)
 	return root
 }

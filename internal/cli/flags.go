@@ -18,6 +18,7 @@ import (
 // jobFlags are the flags of the commands that test or propose mutants.
 type jobFlags struct {
 	diff, operator, model, mutants, runner string
+	shard, onMissingKey                    string
 	maxMutants, jobs, audit                int
 	seed                                   int64
 	maxTime                                time.Duration
@@ -38,44 +39,31 @@ func (f *jobFlags) addRunner(cmd *cobra.Command) {
 // terminalMaxTime keeps a first run on a large project from taking the day.
 const terminalMaxTime = 15 * time.Minute
 
-// runFlags are those of `run`.
-type runFlags struct {
-	jobFlags
-	output
+// gateFlags stand for the config's gate.
+type gateFlags struct {
 	failUnder     float64
 	maxSurvivors  int
 	failUncovered bool
-	onMissingKey  string
 }
 
-func (f *runFlags) add(cmd *cobra.Command) {
-	f.addSweep(cmd)
-	f.addRunner(cmd)
-	f.output.add(cmd, formats)
+func (f *gateFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.DurationVar(&f.maxTime, "max-time", 0, "stop after this `TIME`, such as 10m, and score the sample (default: 15m on a terminal with no cap)")
-	flags.IntVar(&f.audit, "audit", 0, "judge `N` random verdicts again with the test command, and exit with 1 if one differs")
-	flags.BoolVar(&f.noCache, "no-cache", false, "take no verdict and no baseline from an earlier run")
 	flags.Float64Var(&f.failUnder, "fail-under", 0, "exit with 3 if the score is under this `SCORE`, from 0 to 1")
 	flags.IntVar(&f.maxSurvivors, "max-survivors", 0, "exit with 3 if more than `N` mutants survive that are not accepted")
 	flags.BoolVar(&f.failUncovered, "fail-uncovered", false, "exit with 3 if no test runs a line; with --diff, a changed line")
-	flags.StringVar(&f.onMissingKey, "on-missing-key", "", "`fail|builtin`: whether the rules stand in for a model that has no key")
 }
 
-func (f *runFlags) check(cmd *cobra.Command) error {
-	switch {
-	case !isShare(f.failUnder):
+func (f *gateFlags) check() error {
+	if !isShare(f.failUnder) {
 		return engine.Usagef("--fail-under is %g; it runs from 0 to 1, such as 0.8", f.failUnder)
-	case f.maxSurvivors < 0:
+	} else if f.maxSurvivors < 0 {
 		return engine.Usagef("--max-survivors is %d; it must be 0 or more", f.maxSurvivors)
-	case !slices.Contains([]string{"", "fail", "builtin"}, f.onMissingKey):
-		return engine.Usagef("--on-missing-key is %q; it must be fail or builtin", f.onMissingKey)
 	}
-	return f.output.check(cmd, formats)
+	return nil
 }
 
 // override puts the flags that were given in the place of the config's settings.
-func (f *runFlags) override(cmd *cobra.Command, c *config.Config) {
+func (f *gateFlags) override(cmd *cobra.Command, c *config.Config) {
 	given := cmd.Flags().Changed
 	if given("fail-under") {
 		c.Gate.FailUnder = &f.failUnder
@@ -86,9 +74,38 @@ func (f *runFlags) override(cmd *cobra.Command, c *config.Config) {
 	if given("fail-uncovered") {
 		c.Gate.FailUncovered = f.failUncovered
 	}
-	if f.onMissingKey != "" {
-		c.Mutation.RulesWithoutKey = f.onMissingKey == "builtin"
+}
+
+// runFlags are those of `run`.
+type runFlags struct {
+	jobFlags
+	output
+	gate gateFlags
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	f.addSweep(cmd)
+	f.addRunner(cmd)
+	f.output.add(cmd, formats)
+	f.gate.add(cmd)
+	flags := cmd.Flags()
+	flags.DurationVar(&f.maxTime, "max-time", 0, "stop after this `TIME`, such as 10m, and score the sample (default: 15m on a terminal with no cap)")
+	flags.IntVar(&f.audit, "audit", 0, "judge `N` random verdicts again with the test command, and exit with 1 if one differs")
+	flags.BoolVar(&f.noCache, "no-cache", false, "take no verdict and no baseline from an earlier run")
+	flags.StringVar(&f.shard, "shard", "", "test part `K/N` of the mutants file, for cerebrum merge; K counts from 1")
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	switch err := f.gate.check(); {
+	case err != nil:
+		return err
+	case given("shard") && !given("mutants"):
+		return engine.Usagef("--shard needs --mutants, so that every shard sees the same ones; `cerebrum plan -o FILE` saves them")
+	case given("shard") && (given("fail-under") || given("max-survivors") || given("fail-uncovered")):
+		return engine.Usagef("a shard alone passes no gate; give --fail-under, --max-survivors and --fail-uncovered to `cerebrum merge`")
 	}
+	return f.output.check(cmd, formats)
 }
 
 func (f *jobFlags) addOperator(cmd *cobra.Command) {
@@ -105,6 +122,7 @@ func (f *jobFlags) addSweep(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.diff, "diff", "", "only lines changed in a `RANGE`: BASE (to the files on disk) or BASE..HEAD")
 	flags.IntVar(&f.maxMutants, "max-mutants", 0, "test at most `N` mutants of each module; 0 is no cap (default: 50 with a model)")
+	flags.StringVar(&f.onMissingKey, "on-missing-key", "", "`fail|builtin`: whether the rules stand in for a model that has no key")
 	flags.StringVar(&f.mutants, "mutants", "", "test the mutants in this JSON Lines `FILE`")
 }
 
@@ -120,6 +138,8 @@ func (f *jobFlags) apply(cmd *cobra.Command, paths []string, opts engine.Options
 		return opts, engine.Usagef("--model needs a model's id, and does not go with --operator builtin")
 	case given("runner") && !slices.Contains(config.Runners(), f.runner):
 		return opts, engine.Usagef("--runner is %q; it must be auto, fast or command", f.runner)
+	case !slices.Contains([]string{"", "fail", "builtin"}, f.onMissingKey):
+		return opts, engine.Usagef("--on-missing-key is %q; it must be fail or builtin", f.onMissingKey)
 	case f.audit < 0 || f.maxTime < 0:
 		return opts, engine.Usagef("--audit and --max-time must be 0 or more")
 	case f.maxMutants < 0:
@@ -150,6 +170,11 @@ func (f *jobFlags) apply(cmd *cobra.Command, paths []string, opts engine.Options
 		opts.Paths = append(opts.Paths, abs)
 	}
 	var err error
+	if given("shard") {
+		if opts.Shard, err = engine.ParseShard(f.shard); err != nil {
+			return opts, err
+		}
+	}
 	if given("mutants") {
 		opts.Mutants, err = store.ReadMutantsFile(f.mutants)
 	}
@@ -168,6 +193,9 @@ func (a *app) job(cmd *cobra.Command, f *jobFlags, paths []string) (*engine.Proj
 	p, err := a.load(cmd.Context())
 	if err != nil {
 		return nil, opts, err
+	}
+	if f.onMissingKey != "" {
+		p.Mutation.RulesWithoutKey = f.onMissingKey == "builtin"
 	}
 	// A path that reports print is from the project root, so one that is not here is tried there.
 	for i, path := range paths {

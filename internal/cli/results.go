@@ -36,7 +36,9 @@ func (a *app) results(p *engine.Project, stored []store.Run, last *store.Command
 			g.Message += fmt.Sprintf("; %d accepted since then", acceptedIn(rs.Runs)-g.Accepted)
 		}
 		a.set("gate", last.Gate)
-		a.set("exemptions", last.Exemptions)
+		if a.set("exemptions", last.Exemptions); last.ShardDirs != nil {
+			a.set("shard_dirs", last.ShardDirs)
+		}
 	}
 	return rs, nil
 }

@@ -16,6 +16,11 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
+	return a.sweepCommand(func(context.Context, *engine.Project, *engine.Options) error { return nil })
+}
+
+// sweepCommand is `run`. adjust has the last word on its options.
+func (a *app) sweepCommand(adjust func(context.Context, *engine.Project, *engine.Options) error) *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
@@ -35,7 +40,10 @@ the tests miss. It works on a copy, and writes only .cerebrum/ in your checkout.
 			if err != nil {
 				return err
 			}
-			f.override(cmd, p.Config)
+			f.gate.override(cmd, p.Config)
+			if err := adjust(cmd.Context(), p, &opts); err != nil {
+				return err
+			}
 			sweep, err := engine.Run(cmd.Context(), p, opts)
 			return a.swept(cmd.Context(), p, f.output, sweep, err)
 		},

@@ -34,6 +34,16 @@ func (e *execution) audit(ctx context.Context, n int) (*store.Audit, error) {
 	if result.Checked == 0 {
 		return result, nil
 	}
+	differs := func(t ticket, r mutant.Record, v mutant.Verdict) error {
+		e.warn(fmt.Sprintf("audit: %s %s:%d was %s by the %s runner, and is %s by the command runner, twice; that stands", r.ID, r.File, r.Line, r.Status, r.Runner, v.Status))
+		e.recording.Lock()
+		result.Disagreed = append(result.Disagreed, r.ID)
+		e.recording.Unlock()
+		return e.record(t, v)
+	}
+	if e.opts.Fleet != nil {
+		return result, e.auditRemotely(ctx, positions[:result.Checked], differs)
+	}
 	if err := e.boot(ctx); err != nil {
 		return nil, err
 	}
@@ -45,7 +55,11 @@ func (e *execution) audit(ctx context.Context, n int) (*store.Audit, error) {
 			if i%auditStep == 0 {
 				e.emit(Step{fmt.Sprintf("audit: %d of %d", i, result.Checked)})
 			}
-			return e.auditOne(gctx, tested[position], records[position], result)
+			v, err := e.secondOpinion(gctx, tested[position], records[position].Status)
+			if err != nil || v.Status == "" {
+				return err
+			}
+			return differs(tested[position], records[position], v)
 		})
 	}
 	return result, g.Wait()
@@ -54,24 +68,20 @@ func (e *execution) audit(ctx context.Context, n int) (*store.Audit, error) {
 // auditStep is how many audited verdicts lie between two reports of progress.
 const auditStep = 20
 
-func (e *execution) auditOne(ctx context.Context, t ticket, r mutant.Record, result *store.Audit) error {
-	var v mutant.Verdict
+// secondOpinion is the command runner's verdict if that twice disagrees with a status, and else has none.
+func (m *module) secondOpinion(ctx context.Context, t ticket, status mutant.Status) (v mutant.Verdict, err error) {
 	for range 2 {
-		var err error
-		if v, err = e.command.Judge(ctx, command.Job{Path: e.inRepo(t.File), Edit: t.Edit}); err != nil {
-			return err
-		}
-		if v.Status.Agrees(r.Status) || v.Status == mutant.Flaky || v.Status == mutant.Error {
-			return nil
+		v, err = m.command.Judge(ctx, command.Job{Path: m.inRepo(t.File), Edit: t.Edit})
+		if err != nil || v.Status.Agrees(status) || v.Status == mutant.Flaky || v.Status == mutant.Error {
+			return mutant.Verdict{}, err
 		}
 	}
-	v, err := e.vouch(ctx, e.inRepo(t.File), v, t.uncovered)
-	if err != nil {
-		return err
+	return m.vouch(ctx, m.inRepo(t.File), v, t.uncovered)
+}
+
+func auditFailure(a *store.Audit) error {
+	if a == nil || len(a.Disagreed) == 0 {
+		return nil
 	}
-	e.warn(fmt.Sprintf("audit: %s %s:%d was %s by the %s runner, and is %s by the command runner, twice; that stands", r.ID, r.File, r.Line, r.Status, r.Runner, v.Status))
-	e.recording.Lock()
-	result.Disagreed = append(result.Disagreed, r.ID)
-	e.recording.Unlock()
-	return e.record(t, v)
+	return fmt.Errorf("the audit found %d of %d verdicts wrong; use `runner: command` for this module", len(a.Disagreed), a.Checked)
 }

@@ -39,9 +39,9 @@ func (f *followUp) candidates() iter.Seq2[candidate, error] {
 		most = max(leastRetests, f.limit())
 	}
 	return func(yield func(candidate, error) bool) {
-		for _, e := range f.open {
+		for i, e := range f.open {
 			name := f.inRepo(e.File)
-			if _, named := slices.BinarySearch(f.files, name); f.owns(name) && !named {
+			if _, named := slices.BinarySearch(f.files, name); f.owns(name) && !named || !f.opts.Shard.has(i) {
 				continue
 			}
 			c, err := f.place(e.Proposal, true)

@@ -1,4 +1,4 @@
-// Package engine runs the jobs: baseline, sweep, plan, one mutant, recheck.
+// Package engine runs the jobs: baseline, sweep, plan, merge, one mutant, recheck.
 //
 //	snapshot -> baseline -> target -> propose -> gate -> execute -> store
 //
@@ -26,8 +26,10 @@ type Options struct {
 	// Mutants, if not nil, take the place of the operators.
 	Mutants    []mutant.Proposal
 	MaxMutants *int
-	Seed       *int64
-	Jobs       int
+	// Shard takes a part of Mutants.
+	Shard Shard
+	Seed  *int64
+	Jobs  int
 	// Runner is "auto", "fast" or "command".
 	Runner string
 	// Audit is how many verdicts of each module the command runner judges again.
@@ -37,6 +39,11 @@ type Options struct {
 	MaxTime, DefaultMaxTime time.Duration
 	// Estimate is set for a job that only counts what a model would be asked, and so needs no key.
 	Estimate bool
+	// Fleet, if not nil, judges a sweep's mutants, and gets the code from Remote.
+	Fleet  Fleet
+	Remote git.Remote
+	// commit is tested in place of the files on disk.
+	commit string
 	// Command names this job to another that finds the project locked.
 	Command string
 	// Emit receives events, one at a time.

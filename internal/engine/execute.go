@@ -47,19 +47,27 @@ type execution struct {
 	watched map[int]ticket
 	// lastOutput is what the tests printed for the latest record.
 	lastOutput string
+	// held, if not nil, takes the verdicts by position, which are then neither stored nor shown.
+	held map[int]mutant.Verdict
+	// farmed holds the ticket of each task that a fleet was given, by key.
+	farmed sync.Map
+}
+
+func (e *execution) reset() {
+	e.records, e.tested, e.paced = map[int]mutant.Record{}, map[int]ticket{}, make(chan struct{})
+	e.watched = map[int]ticket{}
+	e.setPace = sync.OnceFunc(func() {
+		if e.pace = e.survey.Pace; e.runner != nil {
+			e.pace = e.runner.Pace()
+		}
+		close(e.paced)
+	})
 }
 
 // run returns the records in order, also with an error: those are finished verdicts. When timed
 // ends before ctx, no more mutants are judged, and those that were still get their controls.
 func (e *execution) run(ctx, timed context.Context, from supply) ([]mutant.Record, error) {
-	e.records, e.tested, e.paced = map[int]mutant.Record{}, map[int]ticket{}, make(chan struct{})
-	e.watched = map[int]ticket{}
-	e.setPace = sync.OnceFunc(func() {
-		if e.runner != nil {
-			e.pace = e.runner.Pace()
-		}
-		close(e.paced)
-	})
+	e.reset()
 	g, gctx := errgroup.WithContext(timed)
 	g.Go(func() error { return e.project(gctx, from) })
 	g.Go(func() error { return e.waves(gctx, from) })
@@ -108,8 +116,8 @@ func (e *execution) project(ctx context.Context, from supply) error {
 	plan := Planned{Total: total, Workers: e.workers}
 	if e.runner != nil {
 		plan.Workers = e.runner.Parallelism()
-		plan.Projected = time.Duration((left+plan.Workers-1)/plan.Workers) * e.pace
 	}
+	plan.Projected = time.Duration((left+plan.Workers-1)/plan.Workers) * e.pace
 	if ctx.Err() == nil {
 		e.emit(plan)
 	}
@@ -174,7 +182,9 @@ func (e *execution) feed(ctx context.Context, g *validityGate, candidates iter.S
 }
 
 func (e *execution) consume(ctx context.Context, tickets <-chan ticket) error {
-	if e.runner != nil && e.runner.Name() == command.Name {
+	if e.opts.Fleet != nil {
+		return e.farmOut(ctx, tickets)
+	} else if e.runner != nil && e.runner.Name() == command.Name {
 		e.setPace()
 	}
 	for first := range tickets {
@@ -185,7 +195,7 @@ func (e *execution) consume(ctx context.Context, tickets <-chan ticket) error {
 			e.setPace()
 			return e.judgeAll(ctx, []ticket{first}, tickets)
 		}
-		batch := gather(first, tickets)
+		batch, _ := gather(first, tickets)
 		jobs := make([]command.Job, len(batch))
 		for i, t := range batch {
 			jobs[i] = e.job(t)
@@ -201,20 +211,21 @@ func (e *execution) consume(ctx context.Context, tickets <-chan ticket) error {
 	return nil
 }
 
-func gather(first ticket, tickets <-chan ticket) []ticket {
-	batch := []ticket{first}
+// gather takes a batch. last says that the tickets have ended.
+func gather(first ticket, tickets <-chan ticket) (batch []ticket, last bool) {
+	batch = []ticket{first}
 	for len(batch) < batchSize {
 		select {
 		case t, more := <-tickets:
 			if !more {
-				return batch
+				return batch, true
 			}
 			batch = append(batch, t)
 		case <-time.After(batchPatience):
-			return batch
+			return batch, false
 		}
 	}
-	return batch
+	return batch, false
 }
 
 // judgeAll judges a batch in its order, and then the rest if that is not nil.
@@ -266,16 +277,16 @@ func (e *execution) judge(ctx context.Context, t ticket) error {
 // vouch holds a survivor back until the tests are known to have run the copy, which a fast runner
 // knows from building it. A given mutant is tested even where coverage says that no test goes,
 // since coverage can miss a subprocess.
-func (e *execution) vouch(ctx context.Context, name string, v mutant.Verdict, uncovered bool) (_ mutant.Verdict, err error) {
+func (m *module) vouch(ctx context.Context, name string, v mutant.Verdict, uncovered bool) (_ mutant.Verdict, err error) {
 	switch {
 	case v.Status == mutant.Killed:
-		e.sawFail(name)
+		m.sawFail(name)
 	case v.Status == mutant.Survived && uncovered:
 		v.Status, v.Reason = mutant.NoCoverage, noCoverage().Reason
 	case v.Status == mutant.Survived && v.Runner == command.Name:
 		// A cached survivor would come without the warning.
 		var proven bool
-		proven, err = e.believeSurvivor(ctx, name)
+		proven, err = m.believeSurvivor(ctx, name)
 		v.Fleeting = !proven
 	}
 	return v, err
@@ -289,6 +300,10 @@ func (e *execution) record(t ticket, v mutant.Verdict) error {
 	r.Position, r.HunkPosition = t.position, t.hunkPosition
 	if delete(e.tested, t.position); v.Runner != "" {
 		e.tested[t.position] = t
+	}
+	if e.held != nil {
+		e.held[t.position] = v
+		return nil
 	}
 	if t.watched {
 		e.watched[t.position] = t

@@ -10,24 +10,19 @@ import (
 
 // accepted reads the list of the code that is tested, which may be a commit's.
 func (s *session) accepted() (accept.List, error) {
-	data, _ := s.snapshot.Read(s.inRepo(accept.FileName)) // Most projects have none.
-	return accept.Parse(data, func(file string) []byte {
-		src, _ := s.snapshot.Read(s.inRepo(file))
-		return src
-	})
+	return accept.Parse(s.tested(accept.FileName), s.tested)
+}
+
+// tested reads a file of the snapshot by its path from the project's root, or gives nil.
+func (s *session) tested(file string) []byte {
+	src, _ := s.snapshot.Read(s.inRepo(file))
+	return src
 }
 
 // exemptions finds the ignore comments and acceptances that the diff adds, and those that match nothing.
 func (s *session) exemptions(accepted accept.List, runs []store.Run) (found store.Exemptions, err error) {
 	found = store.Exemptions{Added: []store.Exemption{}, Idle: []store.Exemption{}}
-	note := func(e store.Exemption, name string, line int, idle bool) {
-		if s.changes != nil && s.changes.Has(name, line) {
-			found.Added = append(found.Added, e)
-		}
-		if idle {
-			found.Idle = append(found.Idle, e)
-		}
-	}
+	added := func(name string, line int) bool { return s.changes != nil && s.changes.Has(name, line) }
 	for _, m := range s.modules {
 		for _, name := range m.files {
 			if text, _ := s.snapshot.Read(name); !bytes.Contains(text, []byte("cerebrum:ignore")) {
@@ -40,19 +35,37 @@ func (s *session) exemptions(accepted accept.List, runs []store.Run) (found stor
 				continue
 			}
 			for _, ignore := range f.Ignores() {
-				note(store.Exemption{File: s.inProject(name), Line: ignore.Line, Reason: ignore.Reason}, name, ignore.Line, ignore.Idle)
+				e := store.Exemption{File: s.inProject(name), Line: ignore.Line, Reason: ignore.Reason}
+				if added(name, ignore.Line) {
+					found.Added = append(found.Added, e)
+				}
+				if ignore.Idle {
+					found.Idle = append(found.Idle, e)
+				}
 			}
 		}
 	}
+	for _, e := range accepted.Entries() {
+		if added(s.inRepo(accept.FileName), e.At) {
+			found.Added = append(found.Added, store.Exemption{ID: e.ID, File: e.File, Line: e.Line, Reason: e.Reason})
+		}
+	}
+	idle, err := s.idleAcceptances(accepted, runs, s.tested)
+	found.Idle = append(found.Idle, idle...)
+	return found, err
+}
+
+// idleAcceptances lists those that match nothing. read takes a path from the project's root.
+func (s *session) idleAcceptances(accepted accept.List, runs []store.Run, read func(file string) []byte) (idle []store.Exemption, err error) {
 	if len(accepted) == 0 {
-		return found, nil
+		return nil, nil
 	}
 	survived := map[string]bool{}
 	for _, run := range runs {
 		records, err := s.Store().Records(run.ID)
 		earlier, _ := s.Store().Earlier(run.ID) // It has just been written.
 		if err != nil {
-			return found, err
+			return nil, err
 		}
 		for _, e := range earlier {
 			records = append(records, e.Record)
@@ -65,11 +78,10 @@ func (s *session) exemptions(accepted accept.List, runs []store.Run) (found stor
 	}
 	whole := len(runs) == len(s.Modules) && !slices.ContainsFunc(runs, func(r store.Run) bool { return r.Partial() })
 	for _, e := range accepted.Entries() {
-		text, _ := s.snapshot.Read(s.inRepo(e.File))
-		alive, seen := survived[e.ID]
 		// An entry with no edit can only be looked for among the survivors.
-		idle := seen && !alive || !seen && (e.Gone(text) || e.Original == "" && whole)
-		note(store.Exemption{ID: e.ID, File: e.File, Line: e.Line, Reason: e.Reason}, s.inRepo(accept.FileName), e.At, idle)
+		if alive, seen := survived[e.ID]; seen && !alive || !seen && (e.Gone(read(e.File)) || e.Original == "" && whole) {
+			idle = append(idle, store.Exemption{ID: e.ID, File: e.File, Line: e.Line, Reason: e.Reason})
+		}
 	}
-	return found, nil
+	return idle, nil
 }

@@ -9,30 +9,39 @@ import (
 
 // fileRows has a row for each source file that was measured or mutated.
 func (m *module) fileRows(records []mutant.Record) []store.FileRow {
+	rows := make([]store.FileRow, len(m.all))
+	for i, name := range m.all {
+		row := store.FileRow{File: m.inProject(name)}
+		if m.coverage != nil {
+			row.CoveredLines, row.InstrumentedLines = m.coverage.Files[name].Counts()
+			row.Coverage = mutant.Ratio(float64(row.CoveredLines), float64(row.InstrumentedLines))
+		}
+		rows[i] = row
+	}
+	return withVerdicts(rows, records)
+}
+
+// withVerdicts counts records into rows, and drops those that then say nothing.
+func withVerdicts(rows []store.FileRow, records []mutant.Record) []store.FileRow {
 	byFile := map[string][]mutant.Record{}
 	for _, r := range records {
 		if r.Status.Scored() {
 			byFile[r.File] = append(byFile[r.File], r)
 		}
 	}
-	rows := []store.FileRow{}
-	for _, name := range m.all {
-		row := store.FileRow{File: m.inProject(name)}
-		if m.coverage != nil {
-			row.CoveredLines, row.InstrumentedLines = m.coverage.Files[name].Counts()
-			row.Coverage = mutant.Ratio(float64(row.CoveredLines), float64(row.InstrumentedLines))
-		}
+	kept := []store.FileRow{}
+	for _, row := range rows {
 		tested := byFile[row.File]
 		survivors := mutant.Survivors(tested)
-		row.MutantsTested, row.MutantCount, row.SurvivorCount = len(tested), len(tested), len(survivors)
+		row.MutantsTested, row.MutantCount, row.SurvivorCount, row.MaxSeverity = len(tested), len(tested), len(survivors), nil
 		if len(survivors) > 0 {
 			row.MaxSeverity = &survivors[0].Severity
 		}
 		if row.InstrumentedLines > 0 || len(tested) > 0 {
-			rows = append(rows, row)
+			kept = append(kept, row)
 		}
 	}
-	return rows
+	return kept
 }
 
 // sourcesOf keeps the files that a report of the run will show.

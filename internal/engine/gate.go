@@ -57,7 +57,7 @@ func (g *validityGate) admit(c *candidate) (p mutant.Proposal, repeats string, e
 		return p, "", nil
 	}
 	mutated := c.Apply(f.Src)
-	key := sha256.Sum256(append([]byte(c.File+"\x00"), mutated...))
+	key := outcomeKey(c.File, mutated)
 	if first, again := g.seen[key]; again {
 		c.verdict = rejected("it repeats mutant " + first)
 		return p, first, nil
@@ -69,6 +69,24 @@ func (g *validityGate) admit(c *candidate) (p mutant.Proposal, repeats string, e
 		c.verdict = &mutant.Verdict{Status: mutant.Equivalent, Reason: "it changes only comments or spacing"}
 	}
 	return p, "", nil
+}
+
+func outcomeKey(file string, mutated []byte) [sha256.Size]byte {
+	return sha256.Sum256(append([]byte(file+"\x00"), mutated...))
+}
+
+// notice remembers another shard's mutant, so that one which repeats it is refused as in a whole run.
+func (g *validityGate) notice(p mutant.Proposal) {
+	name := g.inRepo(p.File)
+	if g.whyNotGiven(p, name) != "" {
+		return
+	}
+	src, _ := g.snapshot.Read(name) // Its own shard will meet any error.
+	if edit, err := p.Place(src); err == nil {
+		if key := outcomeKey(p.File, edit.Apply(src)); g.seen[key] == "" {
+			g.seen[key] = edit.ID(p.File, src)
+		}
+	}
 }
 
 // ticket is a mutant that has been through the gate.
@@ -107,6 +125,9 @@ func (g *validityGate) admitAll(candidates iter.Seq2[candidate, error], yield fu
 	for c, err := range candidates {
 		if err != nil {
 			return err
+		} else if c.foreign {
+			g.notice(*c.stored)
+			continue
 		}
 		proposal, first, err := g.admit(&c)
 		if err != nil {

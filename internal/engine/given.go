@@ -18,7 +18,7 @@ import (
 // to the nearest, which records why it is refused.
 func (s *session) assign(proposals []mutant.Proposal) map[*module][]mutant.Proposal {
 	byModule := map[*module][]mutant.Proposal{}
-	for _, p := range proposals {
+	for index, p := range proposals {
 		if p.File != "" {
 			p.File = path.Clean(strings.ReplaceAll(p.File, `\`, "/"))
 		}
@@ -30,7 +30,7 @@ func (s *session) assign(proposals []mutant.Proposal) map[*module][]mutant.Propo
 		_, named := slices.BinarySearch(owner.files, name)
 		narrowedAway := owner.owns(name) && (!named || s.changes != nil && p.Original != "" && !s.changes.Has(name, p.Line))
 		if !narrowedAway && (owner.owns(name) || !s.ownedByUnselected(name)) {
-			byModule[owner] = append(byModule[owner], p)
+			byModule[owner], owner.planned = append(byModule[owner], p), append(owner.planned, index)
 		}
 	}
 	return byModule
@@ -53,22 +53,42 @@ func (s *session) ownedByUnselected(name string) bool {
 // given supplies mutants in the order that they came in. With follow, each is looked for by its
 // id, since its file may have changed.
 func (m *module) given(proposals []mutant.Proposal, limit int, follow bool) supply {
-	eligible := map[string]int{}
-	for _, p := range proposals {
-		eligible[p.File]++
+	eligible, total := countByFile(proposals), capped(len(proposals), limit)
+	own := total
+	if m.sharded() {
+		own = len(m.positions(total))
 	}
-	total := capped(len(proposals), limit)
 	return supply{
 		candidates: func(yield func(candidate, error) bool) {
-			for _, p := range proposals[:total] {
-				if !yield(m.place(p, follow)) {
+			for i, p := range proposals[:total] {
+				c, err := candidate{stored: &p, foreign: true}, error(nil)
+				if !m.sharded() || m.opts.Shard.has(m.planned[i]) {
+					c, err = m.place(p, follow)
+				}
+				if !yield(c, err) {
 					return
 				}
 			}
 		},
-		count:    func(context.Context) (int, bool, error) { return total, total < len(proposals), nil },
+		count:    func(context.Context) (int, bool, error) { return own, total < len(proposals), nil },
 		eligible: func(file string) int { return eligible[file] },
 	}
+}
+
+func countByFile(proposals []mutant.Proposal) map[string]int {
+	counts := map[string]int{}
+	for _, p := range proposals {
+		counts[p.File]++
+	}
+	return counts
+}
+
+// givenLimit is the cap on given mutants, which the config's does not touch.
+func (s *session) givenLimit() int {
+	if s.opts.MaxMutants == nil {
+		return 0
+	}
+	return *s.opts.MaxMutants
 }
 
 func (m *module) place(p mutant.Proposal, follow bool) (candidate, error) {

@@ -43,9 +43,15 @@ type module struct {
 	likely func() []command.Job
 	// cachedRunner names the runner of a cached baseline.
 	cachedRunner string
+	// survey is a fleet's baseline.
+	survey Survey
 	// coverage is nil if the module has none.
 	coverage *coverage.Report
 	canaries canaries
+	// planned gives the index in the mutants file of each mutant that the module was given.
+	planned []int
+	// shard is nil unless the module has begun a shard's run.
+	shard *store.Shard
 
 	mu sync.Mutex
 	// passedOver gives the cause for each file that was looked at and is not mutated.
@@ -112,8 +118,10 @@ func (m *module) checkIgnores(name string, f *syntax.File) {
 // start installs, runs the baseline and reads coverage, unless all that is cached. The model is
 // probed meanwhile, and a bad key or model ends the baseline at once.
 func (m *module) start(ctx context.Context, workers, rounds int) error {
+	// What a fleet's client finds on its own machine says nothing of the workers.
+	local := m.opts.Fleet == nil
 	for _, note := range slices.Concat(m.Notes[m.config.Name], m.setup.Warnings) {
-		if !strings.HasPrefix(note, preset.NoCoverageTool) {
+		if local && !strings.HasPrefix(note, preset.NoCoverageTool) {
 			m.warn(note)
 		}
 	}
@@ -131,7 +139,7 @@ func (m *module) start(ctx context.Context, workers, rounds int) error {
 	g.Go(func() error { return m.baseline(gctx) })
 	err := g.Wait()
 	for _, note := range m.Notes[m.config.Name] {
-		if strings.HasPrefix(note, preset.NoCoverageTool) && m.coverage == nil {
+		if local && strings.HasPrefix(note, preset.NoCoverageTool) && m.coverage == nil {
 			m.warn(note)
 		}
 	}
@@ -143,6 +151,9 @@ func (m *module) workersFor(mutants int) int {
 }
 
 func (m *module) baseline(ctx context.Context) error {
+	if m.opts.Fleet != nil {
+		return m.surveyRemotely(ctx)
+	}
 	if _, _, err := m.chooseRunner(); err != nil {
 		return err
 	}

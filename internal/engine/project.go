@@ -27,6 +27,8 @@ type Project struct {
 	repo    git.Repo
 	// dir is the project's root in the checkout.
 	dir preset.Dir
+	// home, if set, takes the root's place as the owner of the store and the pool.
+	home string
 }
 
 // Load reads the config at path. With "" it reads the nearest one, or else detects a project.
@@ -68,20 +70,23 @@ func detect(ctx context.Context) (*Project, error) {
 		return nil, err
 	}
 	p.dir = preset.ProjectRoot(p.dir)
-	root = filepath.Join(p.repo.Root, p.dir.Path)
+	if err := p.detectModules(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Project) detectModules(ctx context.Context) (err error) {
+	root := filepath.Join(p.repo.Root, p.dir.Path)
 	modules := preset.Detect(ctx, p.dir)
 	if len(modules) == 0 {
-		return nil, NothingDetectedError{root}
+		return NothingDetectedError{root}
 	}
 	for _, m := range modules {
 		p.Notes[m.Name] = m.Notes
 	}
 	p.Config, err = config.Parse("the detected config", preset.Config(filepath.Base(root), modules, model.DefaultModel), root)
-	if err != nil {
-		return nil, err
-	}
-	p.Path = ""
-	return p, nil
+	return err
 }
 
 // Draft returns the text of a config for the project in dir, and the names of its modules: all
@@ -161,7 +166,7 @@ func (p *Project) configFile() string {
 }
 
 // Store is where the project's results are kept.
-func (p *Project) Store() store.Store { return store.At(p.Root) }
+func (p *Project) Store() store.Store { return store.At(cmp.Or(p.home, p.Root)) }
 
 // Select returns the named module, or with "" all of them.
 func (p *Project) Select(name string) ([]config.Module, error) {

@@ -32,6 +32,8 @@ type candidate struct {
 	replaces int
 	// watched is set if its supply wants to know what becomes of it.
 	watched bool
+	// foreign marks another shard's mutant, which has only its stored form.
+	foreign bool
 	// earlier is the stored id of an earlier run's survivor, which has no part in this run's records.
 	earlier string
 }

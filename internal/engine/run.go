@@ -30,7 +30,9 @@ func Run(ctx context.Context, p *Project, opts Options) (result *Sweep, err erro
 	defer func() { err = errors.Join(err, s.close()) }()
 	s.caches = true
 	accepted, err := s.accepted()
-	if err == nil {
+	if err == nil && opts.Fleet != nil {
+		err = s.joinFleet(ctx)
+	} else if err == nil {
 		err = s.resume()
 	}
 	if err != nil {
@@ -38,15 +40,28 @@ func Run(ctx context.Context, p *Project, opts Options) (result *Sweep, err erro
 	}
 	result = &Sweep{Command: store.Command{RunIDs: []string{}, Diff: s.changes != nil}}
 	err = s.sweepAll(ctx, result)
-	if ctx.Err() == nil && !slices.ContainsFunc(result.Runs, func(r store.Run) bool { return !r.Complete }) {
+	if finished := ctx.Err() == nil && !slices.ContainsFunc(result.Runs, func(r store.Run) bool { return !r.Complete }); opts.Fleet != nil {
+		s.leaveFleet(ctx, finished && err == nil)
+	} else if finished {
 		err = errors.Join(err, s.Store().SetUnfinished("", 0))
 	}
-	err = s.conclude(result, accepted, err)
+	exemptions, failure := s.exemptions(accepted, result.Runs)
+	result.Exemptions = exemptions
+	// A mutants file with nothing for the changed lines does not show that they have nothing to mutate.
+	nothingMutable := s.Gate.On() && s.changes != nil && (s.opts.Mutants == nil || !s.changesTargets())
+	err = s.decide(result, accepted, nothingMutable, errors.Join(err, failure))
+	if s.sharded() {
+		// It prunes nothing, since other shards may be waiting here to be merged.
+		return result, errors.Join(err, s.finishShards(result), s.Store().SaveCommand(result.Command))
+	}
 	return result, errors.Join(err, s.Store().SaveCommand(result.Command), s.Store().PruneLogs(result.RunIDs))
 }
 
 func (s *session) sweepAll(ctx context.Context, result *Sweep) error {
 	given, limit := s.assign(s.opts.Mutants), s.timeLimit()
+	if s.sharded() {
+		s.common = s.beginShard(given)
+	}
 	return s.each(ctx, func(m *module) error {
 		timed, cancel := ctx, func() {}
 		if limit > 0 {
@@ -58,20 +73,19 @@ func (s *session) sweepAll(ctx context.Context, result *Sweep) error {
 		if run == nil {
 			return err
 		}
-		if result.Runs, result.RunIDs = append(result.Runs, *run), append(result.RunIDs, run.ID); ctx.Err() == nil {
+		if result.Runs, result.RunIDs = append(result.Runs, *run), append(result.RunIDs, run.ID); ctx.Err() == nil && !s.sharded() {
 			s.afterRun(ctx, run.ID)
 		}
 		return err
 	})
 }
 
-// conclude adds the exemptions and, unless the job has failed, the gate. It returns the failure.
-func (s *session) conclude(result *Sweep, accepted accept.List, failure error) (err error) {
-	result.Exemptions, err = s.exemptions(accepted, result.Runs)
-	if err = errors.Join(failure, err); err != nil {
-		result.Failure = s.secrets.Redact(err.Error())
-		return err
-	} else if !s.Gate.On() {
+// decide adds the gate, unless the job has failed or is a shard. It returns the failure.
+func (s *session) decide(result *Sweep, accepted accept.List, nothingMutable bool, failure error) error {
+	if failure != nil {
+		result.Failure = s.secrets.Redact(failure.Error())
+		return failure
+	} else if !s.Gate.On() || s.sharded() {
 		return nil
 	}
 	var runs []gate.Run
@@ -81,8 +95,7 @@ func (s *session) conclude(result *Sweep, accepted accept.List, failure error) (
 			return err
 		}
 	}
-	// A mutants file with nothing for the changed lines does not show that they have nothing to mutate.
-	result.Gate = new(gate.Check(s.Gate, runs, accepted, s.changes != nil && (s.opts.Mutants == nil || !s.changesTargets())))
+	result.Gate = new(gate.Check(s.Gate, runs, accepted, nothingMutable))
 	return nil
 }
 

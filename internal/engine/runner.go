@@ -152,9 +152,9 @@ func (p *picker) foresee(given []mutant.Proposal) (jobs []command.Job) {
 	if p.modelWrites() || p.limit() > 0 || len(given) > batchSize {
 		return nil
 	}
-	for _, proposal := range given {
+	for i, proposal := range given {
 		name := p.inRepo(proposal.File)
-		if !p.owns(name) {
+		if !p.owns(name) || !p.opts.Shard.has(p.planned[i]) {
 			continue
 		}
 		if f, _, _ := p.mutable(name); f != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
+	"cerebrum/internal/store"
 	"cerebrum/internal/workspace"
 )
 
@@ -49,6 +49,8 @@ type session struct {
 	probed bool
 	// caches is set for a job that takes verdicts and baselines from the cache, and adds to it.
 	caches bool
+	// common is what the modules of a shard have in common.
+	common store.Shard
 
 	emitting sync.Mutex
 	cleanups []func() error
@@ -97,7 +99,7 @@ func (s *session) prepare(ctx context.Context) error {
 	if _, err := s.Store().Runs(); err != nil {
 		return err
 	}
-	if s.pool, err = workspace.Open(s.repo, s.Root); err != nil {
+	if s.pool, err = workspace.Open(s.repo, cmp.Or(s.home, s.Root)); err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, s.pool.Close)
@@ -114,7 +116,7 @@ func (s *session) selectModules(ctx context.Context) error {
 		if !filepath.IsLocal(dir.Path) {
 			return fmt.Errorf("module %s: its root %s is outside %s, and only that is copied", m.Name, m.Root, s.repo.Root)
 		}
-		if info, err := os.Stat(filepath.Join(dir.Repo, dir.Path)); err != nil || !info.IsDir() {
+		if !dir.Exists() {
 			return fmt.Errorf("module %s: its root %s is not a directory", m.Name, m.Root)
 		}
 		setup := preset.For(ctx, dir, m)
@@ -148,7 +150,7 @@ func (s *session) resolveRange(ctx context.Context) (err error) {
 
 func (s *session) takeSnapshot(ctx context.Context) (err error) {
 	s.emit(Step{"reading the project"})
-	selection := workspace.Selection{Skip: preset.Untracked()}
+	selection := workspace.Selection{Skip: preset.Untracked(), Commit: s.opts.commit}
 	if s.changes != nil {
 		selection.Commit = s.changes.Commit
 	}
@@ -158,7 +160,7 @@ func (s *session) takeSnapshot(ctx context.Context) (err error) {
 	if s.snapshot, err = s.pool.Snapshot(ctx, selection); err != nil {
 		return err
 	}
-	if s.snapshot.Dirty {
+	if s.snapshot.Dirty && s.opts.commit == "" {
 		s.warn(fmt.Sprintf("testing commit %.10s, not the files on disk, which differ from it; `--diff %s` tests those", s.commit, s.opts.Diff.From))
 	}
 	s.sources.snapshot = s.snapshot
@@ -186,6 +188,15 @@ func (s *session) narrow() error {
 		})
 	}
 	return nil
+}
+
+// paths are those that the job was narrowed to, from the project's root.
+func (s *session) paths() (names []string) {
+	for _, abs := range s.opts.Paths {
+		name, _ := s.locate(abs)
+		names = append(names, s.inProject(name))
+	}
+	return names
 }
 
 func within(name string) func(file string) bool {

@@ -26,13 +26,10 @@ func (m *module) begin(ctx context.Context, p *picker, given []mutant.Proposal, 
 		return nil, err
 	}
 	if m.opts.Mutants != nil {
-		limit := 0
-		if m.opts.MaxMutants != nil {
-			limit = *m.opts.MaxMutants
-		}
 		m.emit(Started{Module: m.config.Name})
-		from := m.given(given, limit, false)
-		return &from, m.start(ctx, min(workers, capped(len(given), limit)), rounds)
+		from := m.given(given, m.givenLimit(), false)
+		own, _, _ := from.count(ctx) // Counting a list cannot fail.
+		return &from, m.start(ctx, min(workers, own), rounds)
 	}
 	if found, err := p.hasTarget(); !found || err != nil {
 		m.emit(Note{m.config.Name + ": " + m.whyNoTarget() + "; skipped"})
@@ -88,7 +85,7 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 		return nil, err
 	}
 	if m.opts.Mutants != nil {
-		run.Plan = planID(given)
+		run.Plan, run.Shard = planID(given), m.opts.Shard.String()
 	}
 	earlier, err := p.followUp(run)
 	if err != nil {
@@ -97,6 +94,12 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 	journal, err := m.Store().Begin(run)
 	if err != nil {
 		return nil, err
+	}
+	if m.sharded() {
+		if err := m.openShard(run.ID, p, given); err != nil {
+			return nil, errors.Join(err, journal.Discard())
+		}
+		m.shard.Retested, m.shard.SameAs = earlier.retested, earlier.ids
 	}
 	e := &execution{module: m, journal: journal, skipped: p.skipped, earlier: earlier}
 	records, err := e.run(ctx, timed, *from)
@@ -109,13 +112,16 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 		err = fmt.Errorf("the model gave no usable mutant (%s)", store.Causes(p.skipped))
 	}
 	switch {
-	case err != nil && len(records) == 0:
+	// A fleet keeps the verdicts for the client that attaches, and only that one stores the run.
+	case err != nil && (len(records) == 0 || m.opts.Fleet != nil && errors.Is(context.Cause(ctx), ErrDetached)):
 		return nil, errors.Join(err, journal.Discard())
 	case err != nil && ctx.Err() == nil:
 		return nil, errors.Join(fmt.Errorf("%w\nThe %d verdicts so far are kept: cerebrum report --run-id %s", err, len(records), run.ID), journal.Close())
 	}
 
-	if e.outOfTime {
+	if e.outOfTime && m.opts.Fleet != nil {
+		m.emit(Note{"The time is up, and the fleet stops."})
+	} else if e.outOfTime {
 		m.emit(Note{"The time is up. The same command carries on from here."})
 	}
 	run.Runner, run.Audit = m.runnerName(), e.audited
@@ -137,10 +143,7 @@ func (m *module) sweep(ctx, timed context.Context, given []mutant.Proposal) (*st
 	if storeErr = errors.Join(storeErr, journal.Finish(run, records, mutant.Survivors(scored), m.fileRows(scored))); storeErr != nil {
 		return nil, errors.Join(err, storeErr)
 	}
-	if a := run.Audit; a != nil && len(a.Disagreed) > 0 {
-		err = errors.Join(err, fmt.Errorf("the audit found %d of %d verdicts wrong; use `runner: command` for this module", len(a.Disagreed), a.Checked))
-	}
-	return &run, errors.Join(err, m.keepBaseline())
+	return &run, errors.Join(err, auditFailure(run.Audit), m.keepBaseline())
 }
 
 var errNoTime = errors.New("the time ran out before the first verdict; raise --max-time")
@@ -169,10 +172,7 @@ func (m *module) describe(run *store.Run, p *picker) (err error) {
 	if m.commit != "" {
 		run.Commit = &m.commit
 	}
-	for _, abs := range m.opts.Paths {
-		name, _ := m.locate(abs)
-		run.Paths = append(run.Paths, m.inProject(name))
-	}
+	run.Paths = m.paths()
 	if m.coverage != nil {
 		covered, instrumented := m.lineCounts()
 		run.CoveredLines, run.InstrumentedLines = &covered, &instrumented

@@ -16,6 +16,8 @@ type Range struct {
 	From string
 	// To is "" for the files on disk.
 	To string
+	// Exact says that From is the merge base, which a shallow clone could not work out.
+	Exact bool
 }
 
 // ParseRange checks a range's form, not whether its commits exist.
@@ -118,6 +120,9 @@ func (r Repo) mergeBase(ctx context.Context, span Range) (tip, base string, err 
 			return "", "", r.missing(ctx, revision, fmt.Sprintf("--diff: no commit is named %q", revision))
 		}
 		commits = append(commits, commit)
+	}
+	if span.Exact {
+		return commits[1], commits[0], nil
 	}
 	base, err = r.line(ctx, "merge-base", commits[0], commits[1])
 	if exitedWith1(err) {

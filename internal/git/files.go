@@ -18,23 +18,28 @@ type Listing struct {
 	// Files holds the tracked files, and the untracked ones that are not ignored. A tracked file may
 	// be missing from the disk.
 	Files []string
+	// Untracked holds those of Files that git does not track.
+	Untracked []string
 	// Nested holds submodules and other repositories inside the tree. Their files are in Files.
 	Nested []string
 }
 
 // List lists the tree. skip holds ignore patterns for untracked files, on top of the tree's own.
 func (r Repo) List(ctx context.Context, skip []string) (Listing, error) {
-	names, err := r.lsFiles(ctx, skip, "--cached", "--others")
+	// Each name follows a letter and a space, and the letter of an untracked file is "?".
+	tagged, err := r.lsFiles(ctx, skip, "--cached", "--others", "-t")
 	if err != nil {
 		return Listing{}, err
 	}
-	slices.Sort(names)
+	slices.SortFunc(tagged, func(a, b string) int { return strings.Compare(a[2:], b[2:]) })
 	var l Listing
-	for _, name := range slices.Compact(names) {
-		name = strings.TrimSuffix(name, "/")
+	for _, entry := range slices.CompactFunc(tagged, func(a, b string) bool { return a[2:] == b[2:] }) {
+		name := strings.TrimSuffix(entry[2:], "/")
 		dir := filepath.Join(r.Root, name)
 		if !isRepository(dir) {
-			l.Files = append(l.Files, name)
+			if l.Files = append(l.Files, name); entry[0] == '?' {
+				l.Untracked = append(l.Untracked, name)
+			}
 			continue
 		}
 		inner, err := Repo{Root: dir}.List(ctx, skip)
@@ -47,6 +52,9 @@ func (r Repo) List(ctx context.Context, skip []string) (Listing, error) {
 		}
 		for _, f := range inner.Files {
 			l.Files = append(l.Files, path.Join(name, f))
+		}
+		for _, f := range inner.Untracked {
+			l.Untracked = append(l.Untracked, path.Join(name, f))
 		}
 	}
 	return l, nil

@@ -1,6 +1,7 @@
-// Package git asks the git program about the user's checkout, and never writes to it.
+// Package git asks the git program about the user's checkout. It never writes to it, apart from
+// the objects that a fleet's worker fetches.
 //
-// It uses plumbing commands only. They ignore the user's settings for colour, prefixes and
+// It uses plumbing commands where it can. They ignore the user's settings for colour, prefixes and
 // external diffs, and they do not refresh the index.
 package git
 

@@ -89,6 +89,8 @@ type Dir struct {
 	Repo, Path string
 	// All lists the checkout's files in order, and Ignored what git ignores, both from Repo.
 	All, Ignored []string
+	// Instead holds, from Repo, the files to take in place of those on disk. One that is nil is absent.
+	Instead map[string][]byte
 }
 
 func (d Dir) at(dir string) Dir {
@@ -114,16 +116,28 @@ func (d Dir) abs(name ...string) string {
 
 func (d Dir) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
+		if text, changed := d.Instead[path.Join(d.Path, name)]; changed {
+			return text != nil
+		}
 		_, err := os.Stat(d.abs(name))
-		return err == nil
+		return err == nil || d.Instead != nil && d.below(name).Exists()
 	})
+}
+
+// Exists reports whether the directory is there.
+func (d Dir) Exists() bool {
+	info, err := os.Stat(d.abs())
+	return err == nil && info.IsDir() || d.Instead != nil && len(d.files()) > 0
 }
 
 // text is the content of those of the named files that can be read.
 func (d Dir) text(names ...string) string {
 	var all []byte
 	for _, name := range names {
-		data, _ := os.ReadFile(d.abs(name))
+		data, changed := d.Instead[path.Join(d.Path, name)]
+		if !changed {
+			data, _ = os.ReadFile(d.abs(name))
+		}
 		all = append(all, data...)
 	}
 	return strings.TrimPrefix(string(all), "\ufeff")

@@ -59,6 +59,9 @@ func scoreTable(runs []Run) table {
 		if r.Interval != nil {
 			notes = append(notes, "a sample; all targets "+ranged(r.EstimatedScore, r.Interval))
 		}
+		if r.Shard != "" {
+			notes = append(notes, "only shard "+r.Shard)
+		}
 		if !r.Complete {
 			notes = append(notes, "unfinished")
 		}

@@ -74,6 +74,13 @@ func (p *Page) Results(rs Results) {
 			p.shortf("  %s", line)
 		}
 	}
+	if rs.Command != nil && rs.Command.ShardDirs != nil {
+		p.Linef("\nGive this to `%s merge`, with the other shards:", rs.Self)
+		for _, dir := range rs.Command.ShardDirs {
+			p.Linef("  %s", dir)
+		}
+		return
+	}
 	if p.next(rs.Runs, rs.Self); gated && rs.Command.Gate.Result == store.GatePassed {
 		p.Linef("\n%s", p.paint(green, gateLine(rs.Command.Gate)))
 	} else if gated {

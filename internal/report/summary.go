@@ -76,6 +76,9 @@ func (p *Page) heading(r store.Run) {
 }
 
 func (p *Page) score(r Run) {
+	if r.Shard != "" {
+		p.Linef("%s", p.paint(yellow, "Shard "+r.Shard+": this is only a part of the run."))
+	}
 	if !r.Complete {
 		p.Linef("%s", p.paint(yellow, "The run did not finish; this is the score of its first "+Count(r.Total(), "mutant")+"."))
 	}

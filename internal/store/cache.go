@@ -121,7 +121,7 @@ func (c *Cache) LastKiller(id string) string { return c.killers[id] }
 
 // Put stores a verdict. One that is not lasting only takes an earlier one back.
 func (c *Cache) Put(file string, e mutant.Edit, id string, v mutant.Verdict) error {
-	v.Output = clipLog(v.Output)
+	v.Output = ClipLog(v.Output)
 	line, err := EncodeLines([]cachedVerdict{{verdictKey(file, e), id, v}})
 	if err != nil {
 		return err

@@ -40,6 +40,8 @@ type Command struct {
 	Diff       bool       `json:"diff"`
 	Gate       *Gate      `json:"gate"`
 	Exemptions Exemptions `json:"exemptions"`
+	// ShardDirs are the run directories that a shard has for `merge`.
+	ShardDirs []string `json:"shard_dirs,omitempty"`
 	// Failure is why the command could not do all of its job.
 	Failure string `json:"failure,omitempty"`
 }

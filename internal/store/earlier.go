@@ -53,7 +53,9 @@ func Before(history []Run, run Run) (earlier []Run) {
 }
 
 // Partial reports whether the run was stopped, or narrowed to a part of its module.
-func (r Run) Partial() bool { return !r.Complete || r.Strategy == "changed" || r.Paths != nil }
+func (r Run) Partial() bool {
+	return !r.Complete || r.Strategy == "changed" || r.Paths != nil || r.Shard != ""
+}
 
 // OpenSurvivors lists, worst first, those that the runs before a new one have left.
 func (s Store) OpenSurvivors(next Run) (open []Earlier, err error) {

@@ -68,7 +68,8 @@ func (s Store) openJournal(dir string) (*Journal, error) {
 	return &Journal{s, dir, file}, err
 }
 
-func clipLog(output string) string {
+// ClipLog keeps both ends of the tests' output.
+func ClipLog(output string) string {
 	if len(output) <= 2*logSize {
 		return output
 	}
@@ -77,7 +78,7 @@ func clipLog(output string) string {
 
 // Add stores a record and the output that led to it. A write that fails leaves no part behind.
 func (j *Journal) Add(r mutant.Record, output string) error {
-	if output = clipLog(output); output != "" {
+	if output = ClipLog(output); output != "" {
 		if err := os.WriteFile(logPath(j.dir, r.ID), []byte(output), 0o644); err != nil {
 			return err
 		}
@@ -113,8 +114,8 @@ func (j *Journal) Close() error { return j.file.Close() }
 // Discard ends the journal of a run that has no verdict, and removes its directory.
 func (j *Journal) Discard() error { return errors.Join(j.Close(), os.RemoveAll(j.dir)) }
 
-// Finish writes the run's files in their final form, and then its row. So a run that is in the
-// history is whole. survivors are those that the summary counts.
+// Finish writes the run's files in their final form, and then its row, unless it is a shard's. So a run
+// that is in the history is whole. survivors are those that the summary counts.
 func (j *Journal) Finish(r Run, records, survivors []mutant.Record, files []FileRow) error {
 	lines, err := EncodeLines(records)
 	if err = errors.Join(err, j.Close()); err != nil {
@@ -125,7 +126,7 @@ func (j *Journal) Finish(r Run, records, survivors []mutant.Record, files []File
 		writeJSON(filepath.Join(j.dir, "coverage.json"), files),
 		writeJSON(filepath.Join(j.dir, "run.json"), r),
 	)
-	if err != nil {
+	if err != nil || r.Shard != "" {
 		return err
 	}
 	return j.store.addRun(r, survivors)

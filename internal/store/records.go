@@ -83,6 +83,9 @@ func (s Store) Run(id string) (Run, error) {
 	if err != nil || json.Unmarshal(data, &r) != nil || r.ID != id {
 		return Run{}, fmt.Errorf("no run is named %q; `cerebrum report --trend` lists them", id)
 	}
+	if r.Shard != "" && r.Complete {
+		return r, nil
+	}
 	records, err := s.Records(id)
 	r.Score, r.Complete = mutant.NewScore(mutant.Prefix(records), nil), false
 	return r, err

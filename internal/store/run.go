@@ -30,6 +30,10 @@ type Run struct {
 	Operator string `json:"operator"`
 	// Plan identifies the mutants that a file gave.
 	Plan string `json:"plan,omitempty"`
+	// Shard is "K/N" for a run of one part of a plan, which has no row in the history.
+	Shard string `json:"shard,omitempty"`
+	// Merged holds the ids of the shards' runs that this one was made from.
+	Merged []string `json:"merged,omitempty"`
 	// Paths are the files and directories that the run was narrowed to.
 	Paths []string `json:"paths,omitempty"`
 	// Complete is false for a run that was stopped, or that ran out of budget.
@@ -96,7 +100,7 @@ func NewRun(module string) Run {
 // Comparable reports whether two runs measured the same thing, so that their scores may differ
 // only by chance or because the project changed.
 func (r Run) Comparable(other Run) bool {
-	return r.Complete && other.Complete && r.Module == other.Module && r.Strategy == other.Strategy &&
+	return r.Complete && other.Complete && r.Shard == "" && r.Module == other.Module && r.Strategy == other.Strategy &&
 		r.Strategy != "changed" && r.Operator == other.Operator && r.writer() == other.writer() && r.Plan == other.Plan && slices.Equal(r.Paths, other.Paths)
 }
 

@@ -32,9 +32,11 @@ func (j *Journal) SaveSources(sources map[string]Source) error {
 }
 
 // Sources returns what SaveSources was given, or nothing if that is gone.
-func (s Store) Sources(runID string) (map[string]Source, error) {
+func (s Store) Sources(runID string) (map[string]Source, error) { return readSources(s.runDir(runID)) }
+
+func readSources(dir string) (map[string]Source, error) {
 	sources := map[string]Source{}
-	data, err := os.ReadFile(filepath.Join(s.runDir(runID), sourcesName))
+	data, err := os.ReadFile(filepath.Join(dir, sourcesName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return sources, nil
 	} else if err != nil {

@@ -7,12 +7,14 @@
 //	runs/<id>/logs/            the tests' output, for recent runs
 //	runs/<id>/sources.json.gz  the mutated files as they were, for recent runs
 //	runs/<id>/earlier.json     what became of earlier runs' survivors
+//	runs/<id>/shard.json       what `merge` needs of a shard
 //	last.json                  the runs and the gate of the last `run`
 //	runs/<id>/proofs.json      what `kill` found for its survivors
 //	kill.patch, kill.json      the last proved tests, and what `kill --write` needs
 //	mutants.jsonl, logs/       the results of `mutate`
 //	grades/<id>/               a grade's cases, answers and result
 //	blobs/                     the files that stored cases show, by hash
+//	workers/<n>/               a store for each of a fleet's workers that runs in this clone
 //	cache/                     what `clean` may remove
 //
 // Reading takes no lock and changes nothing. Writing needs Lock.
@@ -52,6 +54,13 @@ func (s Store) CacheDir() string { return filepath.Join(s.dir, "cache") }
 // ReportPath is where a page goes that is only to be opened.
 func (s Store) ReportPath() string { return filepath.Join(s.dir, "report.html") }
 
+// LockedError says that another command holds the lock.
+type LockedError struct{ holder string }
+
+func (e LockedError) Error() string {
+	return e.holder + " is already running in this project; wait for it or stop it"
+}
+
 // Lock makes this process the project's one writer, until unlock or its end. holder describes it
 // to a command that is refused.
 func (s Store) Lock(holder string) (unlock func() error, err error) {
@@ -69,7 +78,7 @@ func (s Store) Lock(holder string) (unlock func() error, err error) {
 		if len(other) == 0 {
 			other = []byte("another Cerebrum command")
 		}
-		return nil, fmt.Errorf("%s is already running in this project; wait for it or stop it", strings.TrimSpace(string(other)))
+		return nil, LockedError{strings.TrimSpace(string(other))}
 	}
 	if err := atomicfile.Write(holderFile, fmt.Appendf(nil, "`%s` (process %d)\n", holder, os.Getpid())); err != nil {
 		return nil, errors.Join(err, lock.Unlock())

@@ -52,6 +52,8 @@ type Snapshot struct {
 	paths, dirs []string
 	seen        map[string]seen
 	blobs       map[string]bool
+	// loose marks the files that git does not track.
+	loose map[string]bool
 	// Dirty is set when a commit was taken and the files on disk differ from it.
 	Dirty bool
 }
@@ -62,7 +64,7 @@ func (p *Pool) Snapshot(ctx context.Context, sel Selection) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{pool: p, skip: sel.Skip, entries: map[string]entry{}, seen: map[string]seen{}, blobs: map[string]bool{}}
+	s := &Snapshot{pool: p, skip: sel.Skip, entries: map[string]entry{}, seen: map[string]seen{}, blobs: map[string]bool{}, loose: map[string]bool{}}
 	if _, err := ensureDir(s.blob("")); err != nil {
 		return nil, err
 	}
@@ -80,6 +82,10 @@ func (p *Pool) Snapshot(ctx context.Context, sel Selection) (*Snapshot, error) {
 	if sel.Commit != "" {
 		if err := s.moveTo(ctx, sel.Commit); err != nil {
 			return nil, err
+		}
+	} else {
+		for _, name := range listing.Untracked {
+			s.loose[name] = true
 		}
 	}
 	if err := s.addExtra(ctx, sel.Extra, before); err != nil {
@@ -202,7 +208,7 @@ func (s *Snapshot) addExtra(ctx context.Context, extra []string, before map[stri
 			if _, taken := s.entries[name]; err == nil && d.IsDir() {
 				s.dirs = append(s.dirs, name) // It may be empty, and still be what the tests need.
 			} else if err == nil && !taken {
-				names = append(names, name)
+				names, s.loose[name] = append(names, name), true
 			}
 			return err
 		})
@@ -303,6 +309,9 @@ func (s *Snapshot) Files() []string {
 	}
 	return files
 }
+
+// Loose reports whether git does not track a file.
+func (s *Snapshot) Loose(name string) bool { return s.loose[name] }
 
 // Hash identifies a file's content. It is "" for a path that is no regular file of the snapshot.
 func (s *Snapshot) Hash(name string) string { return s.entries[name].Hash }

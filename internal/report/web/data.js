@@ -25,6 +25,7 @@
  * @property {string} operator
  * @property {string | null} commit_hash
  * @property {boolean} complete
+ * @property {string} [shard]
  * @property {number} killed
  * @property {number} timeout
  * @property {number} survived

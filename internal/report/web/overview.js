@@ -27,6 +27,7 @@ function scoreCard(run) {
     h("div", { class: "score" }, h("b", {}, percent(run.estimated_score)), h("span", { class: "muted" }, "of the planted bugs are caught")),
     meter(run.estimated_score ?? 0, interval),
     h("p", { class: "muted" }, run.estimated_score === null ? "No mutant was caught or missed." : certainty),
+    !!run.shard && h("p", { class: "warn" }, `Shard ${run.shard}: this is only a part of the run.`),
     !run.complete && h("p", { class: "warn" }, "The run did not finish."),
     !!run.uncovered?.length && h("p", { class: "warn" }, `○ No test runs ${count(run.uncovered.length, "line")}, outside this score.`),
     h("dl", { class: "stats" }, ...stats.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),

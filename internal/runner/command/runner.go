@@ -186,6 +186,14 @@ func (r *Runner) Release() error {
 	return err
 }
 
+// Resume takes Release back, for a runner that goes on after Settle.
+func (r *Runner) Resume() (err error) {
+	for _, w := range r.workers {
+		err = errors.Join(err, w.tree.SetInUse(true))
+	}
+	return err
+}
+
 func (r *Runner) closingControls(ctx context.Context) error {
 	g, gctx := errgroup.WithContext(ctx)
 	for _, w := range r.workers {

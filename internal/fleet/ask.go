@@ -1,0 +1,280 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/history/v1"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"cerebrum/internal/engine"
+	"cerebrum/internal/mutant"
+)
+
+// mostFollowed is how many parts' histories a client waits on at once.
+const mostFollowed = 64
+
+// round is one wait for answers.
+type round struct {
+	*Client
+	ctx       context.Context
+	group     *errgroup.Group
+	following map[int]bool
+	room      *semaphore.Weighted
+
+	delivering sync.Mutex
+	// wanted holds the keys that were asked for and are not yet delivered.
+	wanted  map[uint64]bool
+	deliver func(answer) error
+}
+
+// ask runs a round, in which submit asks for the keys. It ends when they have all been delivered.
+func (c *Client) ask(ctx context.Context, deliver func(answer) error, submit func(*round) error) error {
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	g, gctx := errgroup.WithContext(watched)
+	r := &round{Client: c, ctx: gctx, group: g, following: map[int]bool{}, room: semaphore.NewWeighted(mostFollowed), wanted: map[uint64]bool{}, deliver: deliver}
+	var watcher sync.WaitGroup
+	watcher.Go(func() { stop(r.watch(watched)) })
+	g.Go(func() error { return submit(r) })
+	err := g.Wait()
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		err = cmp.Or(context.Cause(watched), err)
+	}
+	stop(nil)
+	watcher.Wait()
+	if err == nil {
+		// A refusal may have brought revisions since the last look.
+		_, err = r.refusals(ctx)
+	}
+	if err == nil && len(r.wanted) > 0 {
+		err = fmt.Errorf("the workers' replies left %d mutants without a verdict", len(r.wanted))
+	}
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		// The run may go on with its next module, which must not queue behind this one.
+		after, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		defer cancel()
+		_ = c.withdraw(after) // Leave tries again.
+	}
+	return err
+}
+
+// want delivers the answers that are known, follows the parts that hold others, and reports
+// which keys no part holds.
+func (r *round) want(keys []uint64) (fresh map[uint64]bool, err error) {
+	r.delivering.Lock()
+	for _, key := range keys {
+		r.wanted[key] = true
+	}
+	r.delivering.Unlock()
+	return r.seek(keys)
+}
+
+func (r *round) seek(keys []uint64) (fresh map[uint64]bool, err error) {
+	fresh = map[uint64]bool{}
+	var known []uint64
+	r.mu.Lock()
+	for _, key := range keys {
+		if _, answered := r.answers[key]; answered {
+			known = append(known, key)
+		} else if n, held := r.open[key]; !held {
+			fresh[key] = true
+		} else if !r.following[n] {
+			r.following[n] = true
+			r.group.Go(func() error { return r.follow(n) })
+		}
+	}
+	r.mu.Unlock()
+	return fresh, r.pass(known, false)
+}
+
+// pass delivers those of the keys' answers that are wanted, and with changed also revisions.
+func (r *round) pass(keys []uint64, changed bool) error {
+	r.delivering.Lock()
+	defer r.delivering.Unlock()
+	for _, key := range keys {
+		r.mu.Lock()
+		a := r.answers[key]
+		due := r.wanted[key] || changed && a.Revised
+		if kept := a; r.wanted[key] {
+			kept.Verdict.Output = ""
+			r.answers[key] = kept
+		}
+		r.mu.Unlock()
+		if delete(r.wanted, key); due {
+			if err := r.deliver(a); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *round) follow(n int) error {
+	if err := r.room.Acquire(r.ctx, 1); err != nil {
+		return err
+	}
+	defer r.room.Release(1)
+	err := r.events(r.ctx, execution{ID: r.order.Run.part(n)}, true, func(event *history.HistoryEvent) error {
+		if stops(event) {
+			return errStopped
+		}
+		changed, err := r.takeResult(event)
+		return errors.Join(err, r.pass(changed, true))
+	})
+	return err
+}
+
+// send starts parts for the wanted keys that none holds. pack makes batches of those.
+func (r *round) send(keys []uint64, pack func(fresh map[uint64]bool) ([]packed, error)) error {
+	fresh, err := r.want(keys)
+	for err == nil && len(fresh) > 0 {
+		var batches []packed
+		batches, err = pack(fresh)
+		for ours := true; err == nil && ours && len(batches) > 0; {
+			n := fitting(batches)
+			if ours, err = r.start(r.ctx, batches[:n]); err == nil && ours {
+				_, err = r.seek(batches[0].keys)
+			}
+			batches = batches[n:]
+		}
+		if err == nil {
+			fresh, err = r.seek(slices.Collect(maps.Keys(fresh)))
+		}
+	}
+	return err
+}
+
+// Judge implements engine.Fleet.
+func (c *Client) Judge(ctx context.Context, s engine.Survey, tasks <-chan engine.Consignment, take func(engine.Answer) error) error {
+	return c.ask(ctx, func(a answer) error { return take(a.Answer) }, func(r *round) error {
+		for {
+			select {
+			case <-r.ctx.Done():
+				return r.ctx.Err()
+			case next, more := <-tasks:
+				if !more {
+					return nil
+				} else if err := r.sendTasks(s, next); err != nil {
+					return err
+				}
+			}
+		}
+	})
+}
+
+func (r *round) sendTasks(s engine.Survey, all engine.Consignment) error {
+	if workers, _ := r.workers(r.ctx); len(workers) > s.Machines { // The survey's count serves otherwise.
+		s.Machines = len(workers)
+	}
+	return r.send(batch{Tasks: all.Tasks}.keys(), func(fresh map[uint64]bool) ([]packed, error) {
+		c := engine.Consignment{Last: all.Last, Tasks: slices.DeleteFunc(slices.Clone(all.Tasks), func(t engine.Task) bool { return !fresh[t.Key()] })}
+		batches, tooLarge, err := cut(s, c)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, t := range tooLarge {
+			r.answers[t.Key()] = answer{Answer: engine.Answer{Key: t.Key(), Verdict: mutant.Verdict{Status: mutant.Error, Reason: "the mutant is too large to send through Temporal"}}}
+		}
+		return batches, err
+	})
+}
+
+// Survey implements engine.Fleet.
+func (c *Client) Survey(ctx context.Context, module string) (engine.Survey, error) {
+	pages, err := c.pages(ctx, module, 1)
+	if err == nil && pages[0].Pages > 0 {
+		pages, err = c.pages(ctx, module, pages[0].Pages)
+	}
+	if err != nil {
+		return engine.Survey{}, err
+	}
+	s := *pages[0].Survey
+	for _, p := range pages[1:] {
+		// Coverage of only some files would hide the mutants of the others.
+		if s.Coverage == nil || p.Survey.Coverage == nil {
+			s.Coverage = nil
+		} else if s.Coverage.Files == nil {
+			s.Coverage.Files = p.Survey.Coverage.Files
+		} else {
+			maps.Copy(s.Coverage.Files, p.Survey.Coverage.Files)
+		}
+	}
+	workers, _ := c.workers(ctx) // The count only sizes the batches.
+	s.Machines = max(1, len(workers))
+	return s, nil
+}
+
+func (c *Client) pages(ctx context.Context, module string, count int) (pages []answer, err error) {
+	var batches []packed
+	var keys []uint64
+	for n := range count {
+		b := batch{Module: module, Page: n, Pages: count}
+		data, err := pack(b)
+		if err != nil {
+			return nil, err
+		}
+		batches, keys = append(batches, packed{data, b.keys()}), append(keys, b.keys()...)
+	}
+	err = c.ask(ctx, func(a answer) error {
+		if a.Survey != nil || a.Pages > 0 {
+			pages = append(pages, a)
+		}
+		return nil
+	}, func(r *round) error {
+		return r.send(keys, func(fresh map[uint64]bool) ([]packed, error) {
+			return slices.DeleteFunc(slices.Clone(batches), func(b packed) bool { return !fresh[b.keys[0]] }), nil
+		})
+	})
+	return pages, err
+}
+
+// refusals returns why workers have refused the run, by worker, and takes their revisions.
+func (r *round) refusals(ctx context.Context) (map[string]string, error) {
+	s, err := r.state(ctx, r.order.Run)
+	if err == nil && s.stopped {
+		err = errStopped
+	}
+	reasons := map[string]string{}
+	for _, refused := range s.refusals {
+		reasons[refused.Worker] = refused.Reason
+		first, _, _ := strings.Cut(refused.Reason, "\n")
+		r.warn(fmt.Sprintf("worker %s takes no work of this run: %s", refused.Worker, first))
+		changed, failure := r.takeReply(refused.Reply)
+		err = cmp.Or(err, failure, r.pass(changed, true))
+	}
+	return reasons, err
+}
+
+const lookEvery = 2 * time.Second
+
+// watch returns once the run cannot go on: it was stopped, or every worker has refused it.
+func (r *round) watch(ctx context.Context) error {
+	alone, hoped := false, time.Now()
+	for sleep(ctx, lookEvery) == nil {
+		reasons, err := r.refusals(ctx)
+		if err != nil {
+			return err
+		}
+		workers, err := r.workers(ctx)
+		if err != nil {
+			continue
+		}
+		if len(workers) == 0 && !alone {
+			r.Emit(engine.Note{Text: "no worker polls the queue " + r.Queue + "; start `cerebrum-fleet worker` in a clone of this repository"})
+		}
+		if alone = len(workers) == 0; alone || slices.ContainsFunc(workers, func(name string) bool { return reasons[name] == "" }) {
+			hoped = time.Now()
+		} else if time.Since(hoped) >= r.Patience {
+			return fmt.Errorf("every worker has refused the run. Worker %s says: %s", workers[0], reasons[workers[0]])
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,247 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"cerebrum/internal/engine"
+)
+
+// Client is one client's side of a run. Its methods must be called one at a time.
+type Client struct {
+	*link
+	order order
+	// parts counts those that are started, and reserved those that the run has been told of.
+	parts, reserved int
+
+	mu sync.Mutex
+	// open gives the part that holds each key with no answer yet.
+	open    map[uint64]int
+	answers map[uint64]answer
+	warned  map[string]bool
+}
+
+// Dial connects a client.
+func Dial(ctx context.Context, s engine.FleetSettings) (engine.Fleet, error) {
+	l, err := connect(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{link: l, open: map[uint64]int{}, answers: map[uint64]answer{}, warned: map[string]bool{}}, nil
+}
+
+func isStarted(err error) bool {
+	return errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted))
+}
+
+// Join implements engine.Fleet.
+func (c *Client) Join(ctx context.Context, name string, a engine.Assignment, seed int64, emit func(engine.Event)) (int64, error) {
+	c.Emit = emit
+	id := c.Queue + "/" + name
+	for {
+		s, err := c.state(ctx, execution{ID: id})
+		switch {
+		case err == nil && !s.done && !s.stopped:
+			c.order = order{protocol, s.execution, a}
+			return s.Seed, c.attach(ctx, s)
+		case err == nil:
+			// It has ended, or will as soon as a worker sees it.
+			if err := c.TerminateWorkflow(ctx, s.ID, s.RunID, "it had ended, and its job was started again"); err != nil && !isNotFound(err) {
+				return 0, err
+			}
+		case !isNotFound(err):
+			return 0, err
+		}
+		var started client.WorkflowRun
+		err = c.persist(ctx, func() (err error) {
+			started, err = c.ExecuteWorkflow(ctx, c.starting(id, enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE), runWorkflow, runInput{protocol, seed, a})
+			return err
+		})
+		if err == nil {
+			c.order = order{protocol, execution{id, started.GetRunID()}, a}
+			emit(engine.Note{Text: "started workflow " + id})
+		}
+		if !isStarted(err) {
+			return seed, err
+		}
+	}
+}
+
+func (c *Client) starting(id string, reuse enums.WorkflowIdReusePolicy) client.StartWorkflowOptions {
+	return client.StartWorkflowOptions{
+		ID: id, TaskQueue: c.Queue, WorkflowExecutionTimeout: lifetime, WorkflowIDReusePolicy: reuse, WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}
+}
+
+// attach reads what the run has been asked so far, and what it has answered.
+func (c *Client) attach(ctx context.Context, s runState) error {
+	if s.Protocol != protocol {
+		return fmt.Errorf("another version of Cerebrum started workflow %s; attach with that, or cancel it in Temporal", s.ID)
+	}
+	c.Emit(engine.Note{Text: "attached to workflow " + s.ID})
+	for {
+		if err := c.adopt(ctx); isNotFound(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// adopt reads the next part, which another client has started.
+func (c *Client) adopt(ctx context.Context) error {
+	var keys []uint64
+	stopped := false
+	err := c.events(ctx, execution{ID: c.order.Run.part(c.parts)}, false, func(event *history.HistoryEvent) error {
+		stopped = stopped || stops(event)
+		var in partInput
+		if started := event.GetWorkflowExecutionStartedEventAttributes(); started != nil {
+			if err := decode(started.GetInput(), &in); err != nil {
+				return err
+			}
+		}
+		for _, data := range in.Batches {
+			var b batch
+			if err := unpack(data, &b); err != nil {
+				return err
+			}
+			keys = append(keys, b.keys()...)
+		}
+		_, err := c.takeResult(event)
+		return err
+	})
+	if err != nil {
+		return err
+	} else if stopped {
+		keys = nil
+	}
+	c.opened(keys)
+	return nil
+}
+
+// opened counts the next part, which holds keys.
+func (c *Client) opened(keys []uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, key := range keys {
+		if _, answered := c.answers[key]; !answered {
+			c.open[key] = c.parts
+		}
+	}
+	c.parts++
+}
+
+// takeResult returns the keys whose answer an event has changed.
+func (c *Client) takeResult(event *history.HistoryEvent) ([]uint64, error) {
+	completed := event.GetActivityTaskCompletedEventAttributes()
+	if completed == nil {
+		return nil, nil
+	}
+	var data []byte
+	if err := decode(completed.GetResult(), &data); err != nil {
+		return nil, err
+	}
+	return c.takeReply(data)
+}
+
+// takeReply keeps a key's first answer, unless a later one revises it. Replies are read in any order.
+func (c *Client) takeReply(data []byte) (changed []uint64, err error) {
+	var r reply
+	if err := unpack(data, &r); err != nil {
+		return nil, err
+	}
+	c.warn(r.Warnings...)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, a := range r.Answers {
+		if before, answered := c.answers[a.Key]; !answered || a.Revised && !before.Revised {
+			c.answers[a.Key], changed = a, append(changed, a.Key)
+			delete(c.open, a.Key)
+		}
+	}
+	return changed, nil
+}
+
+// warn shows a text once, however many workers send it.
+func (c *Client) warn(texts ...string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, text := range texts {
+		if !c.warned[text] {
+			c.warned[text] = true
+			c.Emit(engine.Warning{Text: text})
+		}
+	}
+}
+
+// reserveAhead spares the run a signal for each part, since Temporal limits their number.
+const reserveAhead = 16
+
+// start starts a part. It reports false if another client has started the next one, which it then adopts.
+func (c *Client) start(ctx context.Context, batches []packed) (bool, error) {
+	if c.parts >= c.reserved {
+		c.reserved = c.parts + reserveAhead
+		err := c.persist(ctx, func() error { return c.SignalWorkflow(ctx, c.order.Run.ID, c.order.Run.RunID, partsSignal, c.reserved) })
+		if isNotFound(err) {
+			return false, errStopped
+		} else if err != nil {
+			return false, err
+		}
+	}
+	in, keys := partInput{Order: c.order}, []uint64(nil)
+	for _, b := range batches {
+		in.Batches, keys = append(in.Batches, b.data), append(keys, b.keys...)
+	}
+	err := c.persist(ctx, func() error {
+		_, err := c.ExecuteWorkflow(ctx, c.starting(c.order.Run.part(c.parts), enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE), partWorkflow, in)
+		return err
+	})
+	if isStarted(err) {
+		return false, c.adopt(ctx)
+	} else if err == nil {
+		c.opened(keys)
+	}
+	return err == nil, err
+}
+
+var errStopped = errors.New("the run was cancelled or ended in Temporal")
+
+// withdraw cancels the parts that have work left.
+func (c *Client) withdraw(ctx context.Context) error {
+	// The next one may have been started by a call that was cut short.
+	parts := map[int]bool{c.parts: true}
+	c.mu.Lock()
+	for n := range maps.Values(c.open) {
+		parts[n] = true
+	}
+	clear(c.open)
+	c.mu.Unlock()
+	for n := range parts {
+		if err := c.CancelWorkflow(ctx, c.order.Run.part(n), ""); err != nil && !isNotFound(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Leave implements engine.Fleet.
+func (c *Client) Leave(ctx context.Context, finished bool) (err error) {
+	defer c.Close()
+	if run := c.order.Run; finished {
+		err = c.SignalWorkflow(ctx, run.ID, run.RunID, doneSignal, nil)
+	} else {
+		err = c.CancelWorkflow(ctx, run.ID, run.RunID)
+	}
+	if err != nil && !isNotFound(err) {
+		return err
+	}
+	return c.withdraw(ctx)
+}

@@ -1,0 +1,223 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"cerebrum/internal/engine"
+)
+
+const (
+	heartbeatEvery = 2 * time.Second
+	// A worker keeps a desk, or sits a run out, until that run ends or for this long.
+	longestWait = 10 * time.Minute
+	stopTimeout = 30 * time.Second
+)
+
+// server is one worker. It takes one batch at a time, and spreads that over its own jobs.
+type server struct {
+	*link
+	life context.Context
+	open engine.OpenDesk
+	// refused receives the run that the worker must sit out.
+	refused chan execution
+
+	// mu is held during a batch.
+	mu     sync.Mutex
+	desk   engine.Desk
+	run    execution
+	module string
+	used   time.Time
+}
+
+// Serve works on the queue until ctx ends. A batch that is under way then goes to another worker.
+func Serve(ctx context.Context, settings engine.FleetSettings, open engine.OpenDesk) (err error) {
+	l, err := connect(ctx, settings)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	// Mutated code must not get the fleet's key, nor a project's tests the fleet's server.
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s := &server{link: l, life: ctx, open: open, refused: make(chan execution, 1)}
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.closeDesk()
+	}()
+	fatal := make(chan error, 2)
+	onFatal := func(err error) { fatal <- err }
+	flows := worker.New(l.Client, l.Queue, worker.Options{LocalActivityWorkerOnly: true, OnFatalError: onFatal})
+	flows.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: runWorkflow})
+	flows.RegisterWorkflowWithOptions(part, workflow.RegisterOptions{Name: partWorkflow})
+	if err := flows.Start(); err != nil {
+		return err
+	}
+	defer flows.Stop()
+	l.Emit(engine.Note{Text: fmt.Sprintf("worker %s serves the queue %s in namespace %s at %s", l.identity, l.Queue, l.Namespace, l.Address)})
+	for ctx.Err() == nil {
+		batches := worker.New(l.Client, l.Queue, worker.Options{
+			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: 1, MaxConcurrentActivityTaskPollers: 1,
+			WorkerStopTimeout: stopTimeout, OnFatalError: onFatal,
+		})
+		batches.RegisterActivityWithOptions(s.judge, activity.RegisterOptions{Name: judgeActivity})
+		if err := l.persist(ctx, batches.Start); err != nil && ctx.Err() == nil {
+			return err
+		}
+		refused, err := s.work(ctx, fatal)
+		if batches.Stop(); err != nil {
+			return err
+		}
+		for began := time.Now(); time.Since(began) < longestWait && ctx.Err() == nil && !s.over(ctx, refused); {
+			_ = sleep(ctx, time.Second)
+		}
+	}
+	return nil
+}
+
+// work returns when the worker is to stop, or has refused a run.
+func (s *server) work(ctx context.Context, fatal <-chan error) (execution, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return execution{}, nil
+		case err := <-fatal:
+			return execution{}, err
+		case refused := <-s.refused:
+			return refused, nil
+		case <-time.After(5 * time.Second):
+		}
+		if s.mu.TryLock() {
+			if s.desk != nil && (time.Since(s.used) > longestWait || s.over(ctx, s.run)) {
+				s.closeDesk()
+				s.Emit(engine.Note{Text: "waiting for work"})
+			}
+			s.mu.Unlock()
+		}
+	}
+}
+
+func (s *server) over(ctx context.Context, run execution) bool {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatEvery)
+	defer cancel()
+	state, err := s.state(ctx, run)
+	return isNotFound(err) || state.done || state.stopped
+}
+
+func (s *server) closeDesk() {
+	if s.desk == nil {
+		return
+	}
+	if err := s.desk.Close(); err != nil {
+		s.Emit(engine.Warning{Text: err.Error()})
+	}
+	s.desk = nil
+	s.Emit(engine.Finished{})
+}
+
+// judge is the activity. Its work outlasts a server that is away, which the SDK's context would not.
+func (s *server) judge(attempt context.Context, o order, data []byte) ([]byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ctx, cancel := context.WithCancelCause(s.life)
+	defer cancel(nil)
+	beat := func() error {
+		call, done := context.WithTimeout(ctx, heartbeatTimeout/3)
+		defer done()
+		err := s.RecordActivityHeartbeat(call, activity.GetInfo(attempt).TaskToken)
+		if temporal.IsCanceledError(err) || isNotFound(err) {
+			cancel(err)
+		}
+		return err
+	}
+	go func() {
+		for sleep(ctx, heartbeatEvery) == nil {
+			_ = beat() // The server decides when silence has lasted too long.
+		}
+	}()
+	r, err := s.answer(ctx, o, data)
+	var result []byte
+	if err == nil {
+		result, err = r.pack()
+	}
+	if s.used = time.Now(); err == nil {
+		// The SDK gives up a result soon, so it gets this one only when the server is there.
+		_ = s.persist(ctx, beat)
+		return result, nil
+	}
+	s.closeDesk()
+	if ctx.Err() != nil {
+		s.Emit(engine.Note{Text: "gave up a batch"})
+		return nil, errors.New("the worker gave the batch up")
+	}
+	return nil, s.refuse(ctx, attempt, o.Run, r, err)
+}
+
+// answer returns revisions also with an error.
+func (s *server) answer(ctx context.Context, o order, data []byte) (r reply, err error) {
+	if o.Protocol != protocol {
+		return r, errors.New("it runs another version of Cerebrum than the client")
+	}
+	var b batch
+	if err := unpack(data, &b); err != nil {
+		return r, err
+	}
+	if s.desk == nil || s.run != o.Run || s.module != b.Module {
+		s.closeDesk()
+		s.Emit(engine.Note{Text: fmt.Sprintf("%s at commit %.10s, for workflow %s", b.Module, o.Assignment.Commit, o.Run.ID)})
+		if s.desk, err = s.open(ctx, o.Assignment, b.Module); err != nil {
+			return r, err
+		}
+		s.run, s.module = o.Run, b.Module
+	}
+	if b.Pages > 0 {
+		a, err := page(s.desk.Survey(), b)
+		return reply{[]answer{a}, s.desk.Warnings()}, err
+	}
+	began := time.Now()
+	answers, err := s.desk.Judge(ctx, b.Tasks)
+	for _, a := range answers {
+		r.Answers = append(r.Answers, answer{Answer: a})
+	}
+	if r.Warnings = s.desk.Warnings(); err == nil {
+		s.Emit(engine.Note{Text: fmt.Sprintf("judged a batch of %d in %s", len(b.Tasks), time.Since(began).Round(100*time.Millisecond))})
+	}
+	return r, err
+}
+
+// refuse tells the run why, and gives the batch back once the worker has stopped polling for more.
+func (s *server) refuse(ctx, attempt context.Context, run execution, r reply, why error) error {
+	reason := ends(why.Error(), 8<<10)
+	s.Emit(engine.Warning{Text: "taking no work of this run: " + reason})
+	data, err := r.pack()
+	if err != nil {
+		data, _ = reply{}.pack() // An empty reply fits.
+	}
+	_ = s.persist(ctx, func() error { // A run that has ended needs no reason.
+		return s.SignalWorkflow(ctx, run.ID, run.RunID, refusalSignal, refusal{s.identity, reason, data})
+	})
+	s.refused <- run
+	select {
+	case <-activity.GetWorkerStopChannel(attempt):
+	case <-s.life.Done():
+	}
+	first, _, _ := strings.Cut(reason, "\n")
+	return fmt.Errorf("worker %s refused the run: %s", s.identity, first)
+}

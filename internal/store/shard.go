@@ -1,0 +1,132 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"cerebrum/internal/mutant"
+)
+
+const (
+	shardName = "shard.json"
+	// ShardFormat is the version of shard.json.
+	ShardFormat = 1
+)
+
+// Shard is what `merge` needs of one module's part of one shard, beyond an ordinary run's files.
+type Shard struct {
+	Format int `json:"format"`
+	// Index counts from 1.
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Plan, Code and Scope identify the mutants file, the project's files and the flags that narrow a run.
+	Plan  string `json:"plan"`
+	Code  string `json:"code"`
+	Scope string `json:"scope"`
+	// Modules are those that have mutants. Each gets a directory from every shard.
+	Modules []string `json:"modules"`
+	// Total counts the module's mutants in all shards, and Positions places this one's among them.
+	Total     int   `json:"total"`
+	Positions []int `json:"positions"`
+	// Eligible counts each file's mutants in the plan. It is nil unless a cap left some out.
+	Eligible map[string]int `json:"eligible,omitempty"`
+	// Uncovered is in the first shard only, for a gate that may ask.
+	Uncovered []Line `json:"uncovered,omitzero"`
+	// Retested holds the new records of earlier survivors, and SameAs the id of each one's record.
+	Retested map[string]mutant.Record `json:"retested,omitempty"`
+	SameAs   map[string]string        `json:"same_as,omitempty"`
+	Diff     bool                     `json:"diff"`
+	// NothingMutable says that the diff has no line to mutate.
+	NothingMutable bool       `json:"nothing_mutable"`
+	Exemptions     Exemptions `json:"exemptions"`
+	// Finished is written last.
+	Finished bool `json:"finished"`
+}
+
+// SaveShard marks a run as a shard's.
+func (s Store) SaveShard(runID string, shard Shard) error {
+	return writeJSON(filepath.Join(s.runDir(runID), shardName), shard)
+}
+
+// RunDir is where a run's files are.
+func (s Store) RunDir(id string) string { return s.runDir(id) }
+
+// ShardDir is a shard's run directory, wherever it has been copied to.
+type ShardDir struct {
+	Path string
+	Run  Run
+	Shard
+}
+
+// FindShards reads the run directory at path, or else all those of shards below it.
+func FindShards(path string) (found []ShardDir, err error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a directory; name a shard's run directory, or one that holds some", path)
+	}
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		d := ShardDir{Path: filepath.Join(path, name)}
+		if _, err := os.Stat(filepath.Join(d.Path, shardName)); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err := d.read(); err != nil {
+			return err
+		}
+		found = append(found, d)
+		return fs.SkipDir
+	})
+	if err == nil && found == nil {
+		err = fmt.Errorf("%s holds no shard; `cerebrum run --mutants PLAN --shard K/N` writes one into .cerebrum/runs", path)
+	}
+	return found, err
+}
+
+func (d *ShardDir) read() error {
+	err := errors.Join(readJSON(filepath.Join(d.Path, shardName), &d.Shard), readJSON(filepath.Join(d.Path, "run.json"), &d.Run))
+	switch {
+	case err != nil:
+		return err
+	case d.Format > ShardFormat:
+		return fmt.Errorf("a newer Cerebrum wrote %s; upgrade to merge it", d.Path)
+	case d.Run.ID == "" || d.Index < 1 || d.Index > d.Count:
+		return fmt.Errorf("%s is damaged: its run.json or %s is missing or incomplete", d.Path, shardName)
+	}
+	return nil
+}
+
+// Records returns the shard's records, with their positions in the whole run.
+func (d ShardDir) Records() ([]mutant.Record, error) {
+	records, err := readRecords(filepath.Join(d.Path, recordsName))
+	if err != nil {
+		return nil, err
+	}
+	if len(records) != len(d.Positions) || len(mutant.Prefix(records)) != len(records) {
+		return nil, fmt.Errorf("%s is damaged: it has %d verdicts in order, and should have %d", d.Path, len(mutant.Prefix(records)), len(d.Positions))
+	}
+	for i := range records {
+		records[i].Position = d.Positions[i]
+	}
+	return records, nil
+}
+
+// Output is what the tests printed for a mutant, if that is kept.
+func (d ShardDir) Output(id string) string {
+	output, _ := os.ReadFile(logPath(d.Path, id))
+	return string(output)
+}
+
+// Sources is as Store.Sources.
+func (d ShardDir) Sources() (map[string]Source, error) { return readSources(d.Path) }
+
+// Files is as Store.Files.
+func (d ShardDir) Files() (rows []FileRow, err error) {
+	err = readJSON(filepath.Join(d.Path, "coverage.json"), &rows)
+	return rows, err
+}
