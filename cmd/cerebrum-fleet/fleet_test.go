@@ -63,6 +63,7 @@ func TestFleet(t *testing.T) {
 		"refuses what is not pushed":                               refusesUnpushed,
 		"keeps a red worker out":                                   keepsRedWorkerOut,
 		"cancels on Ctrl-C":                                        cancelsOnInterrupt,
+		"scores a prefix when the time is up":                      scoresPrefix,
 		"takes back kills of a flaky suite":                        revisesKills,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -207,6 +208,20 @@ func cancelsOnInterrupt(t *testing.T, server *fleettest.Server) {
 	tm.sh("client", "exec cerebrum-fleet run").says("started workflow")
 }
 
+// The worker is held in its second batch, so only a run whose batches go in order has a score.
+func scoresPrefix(t *testing.T, server *fleettest.Server) {
+	files := shop(100)
+	files["cerebrum.yaml"] += "runtime: {test_timeout_floor: 10m}\n"
+	files["test.sh"] = `grep -q batch "$TEAM/log" && touch "$TEAM/hold"` + "\n" + files["test.sh"]
+	tm := newTeam(t, server, files)
+	tm.sh(".", "git clone -q origin.git a")
+	tm.start("a", `exec cerebrum-fleet worker --jobs 1 2>"$TEAM/log"`)
+	runs, records := tm.sh("client", "exec cerebrum-fleet run --json --max-time 40s").says("The time is up").stored()
+	if len(records) == 0 || runs[0].Complete || runs[0].Total() != len(records) {
+		t.Errorf("of %d verdicts the run scores %+v", len(records), runs[0].Tally)
+	}
+}
+
 // In the first batch one run fails by chance. Only a control of a later batch shows that this can happen.
 func revisesKills(t *testing.T, server *fleettest.Server) {
 	files := shop(1)
@@ -261,8 +276,8 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 	tm.sh(".", "rm hold")
 	tm.await("the held batch", func() bool { return strings.Contains(workers["staying"].stderr(), "judged a batch") })
 	tm.write("hold", "")
-	check(t, tm.server.Resume())
 	before := tm.tested("staying")
+	check(t, tm.server.Resume())
 	tm.await("the next batch", func() bool { return tm.tested("staying") > before })
 	client.stop(syscall.SIGTERM).exits(130).says("The fleet goes on")
 

@@ -125,7 +125,7 @@ func (tm *team) worker(name, env string) *process {
 	return tm.start(name, "exec env WORKER="+name+" "+env+" cerebrum-fleet worker --jobs 1").says("serves the queue")
 }
 
-const patience = 4 * time.Minute
+const patience = 150 * time.Second
 
 func (p *process) read(name string) string {
 	text, _ := os.ReadFile(filepath.Join(p.log, name))

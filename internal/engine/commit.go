@@ -66,7 +66,7 @@ func dirAt(ctx context.Context, repo git.Repo, a Assignment) (preset.Dir, error)
 		return dir, err
 	}
 	versions, err := repo.Differences(ctx, a.Commit, preset.Untracked())
-	dir.Path, dir.Instead = path.Clean(a.Dir), map[string][]byte{}
+	dir.Path, dir.Alias, dir.Instead = path.Clean(a.Dir), a.Alias, map[string][]byte{}
 	for _, v := range versions {
 		if v.Absent {
 			dir.Instead[v.Path] = nil

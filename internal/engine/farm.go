@@ -31,6 +31,8 @@ func (s *session) joinFleet(ctx context.Context) (err error) {
 	a := Assignment{Commit: s.commit, Dir: s.dir.Path, Module: s.opts.Module, Paths: s.paths(), Runner: s.opts.Runner, Jobs: s.opts.Jobs, NoCache: s.opts.NoCache}
 	if s.Path != "" {
 		a.Config = filepath.Base(s.Path)
+	} else {
+		a.Alias = filepath.Base(s.Root)
 	}
 	if s.changes != nil {
 		a.Base = s.changes.MergeBase

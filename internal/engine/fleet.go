@@ -37,7 +37,9 @@ type Assignment struct {
 	Commit string
 	// Dir is the project's root in the repository, and Config the name of its config there, if any.
 	Dir, Config string
-	Module      string
+	// Alias is the name of the client's directory, after which detected modules are named.
+	Alias  string
+	Module string
 	// Paths, from the project's root, and the merge base Base narrow the run.
 	Paths   []string
 	Base    string

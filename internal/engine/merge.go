@@ -131,6 +131,11 @@ func (m *mergedRun) summary(withUncovered bool) store.Run {
 // they gave then, so that a retried job adds no second point to the trend.
 func (s *session) keep(ctx context.Context, m *mergedRun) (store.Run, error) {
 	run := m.summary(s.Gate.FailUncovered)
+	for _, module := range s.Modules {
+		if s.moduleKey(module) == m.shards[0].Module {
+			run.Module = module.Name
+		}
+	}
 	history, err := s.Store().Runs()
 	if err != nil {
 		return run, err

@@ -31,7 +31,9 @@ func Run(ctx context.Context, p *Project, opts Options) (result *Sweep, err erro
 	s.caches = true
 	accepted, err := s.accepted()
 	if err == nil && opts.Fleet != nil {
-		err = s.joinFleet(ctx)
+		if err = s.joinFleet(ctx); ctx.Err() != nil && err != nil {
+			s.leaveFleet(ctx, false)
+		}
 	} else if err == nil {
 		err = s.resume()
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cerebrum/internal/config"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/store"
@@ -64,11 +65,19 @@ func (s *session) beginShard(given map[*module][]mutant.Proposal) store.Shard {
 	shard.Scope = digest(s.opts.Module, s.paths(), base, s.opts.MaxMutants)
 	for _, m := range s.modules {
 		if len(given[m]) > 0 {
-			shard.Modules = append(shard.Modules, m.config.Name)
+			shard.Modules = append(shard.Modules, s.moduleKey(m.config))
 		}
 	}
 	shard.NothingMutable = shard.Diff && len(shard.Modules) == 0 && !s.changesTargets()
 	return shard
+}
+
+// moduleKey is the same in every checkout. A detected module's name is not, since it may be its directory's.
+func (p *Project) moduleKey(m config.Module) string {
+	if p.Path != "" {
+		return m.Name
+	}
+	return m.Language + " in " + m.Root
 }
 
 func digest(values ...any) string {
@@ -89,8 +98,8 @@ func (s *session) code() string {
 }
 
 func (s *session) isCode(name string) bool {
-	config, _ := s.locate(s.configFile())
-	return name == config || slices.ContainsFunc(s.modules, func(m *module) bool {
+	settings, _ := s.locate(s.configFile())
+	return name == settings || slices.ContainsFunc(s.modules, func(m *module) bool {
 		rel, inside := preset.Below(m.setup.Dir.Path, name)
 		return s.refusal(m.config, name) == "" || inside && preset.IsTest(rel) || slices.Contains(m.setup.Locks, name)
 	})
@@ -99,7 +108,7 @@ func (s *session) isCode(name string) bool {
 // openShard marks a run as a shard's before its first verdict, so that `merge` can name one that was killed.
 func (m *module) openShard(runID string, p *picker, given []mutant.Proposal) (err error) {
 	shard := m.common
-	shard.Total = capped(len(given), m.givenLimit())
+	shard.Module, shard.Total = m.moduleKey(m.config), capped(len(given), m.givenLimit())
 	shard.Positions = m.positions(shard.Total)
 	if shard.Total < len(given) {
 		shard.Eligible = countByFile(given)

@@ -32,7 +32,7 @@ func findShards(dirs []string) (shardSet, error) {
 func (set shardSet) modules() []string { return set[0].Modules }
 
 func (set shardSet) of(module string) shardSet {
-	return slices.DeleteFunc(slices.Clone(set), func(d store.ShardDir) bool { return d.Run.Module != module })
+	return slices.DeleteFunc(slices.Clone(set), func(d store.ShardDir) bool { return d.Module != module })
 }
 
 func named(d store.ShardDir) string {
@@ -71,7 +71,7 @@ func (set shardSet) alike() (err error) {
 func (set shardSet) whole() (err error) {
 	modules := set.modules()
 	if len(modules) == 0 {
-		modules = []string{set[0].Run.Module}
+		modules = []string{""}
 	}
 	for _, module := range modules {
 		seen := map[int]store.ShardDir{}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/history/v1"
@@ -20,7 +21,7 @@ import (
 )
 
 // mostFollowed is how many parts' histories a client waits on at once.
-const mostFollowed = 64
+const mostFollowed = 256
 
 // round is one wait for answers.
 type round struct {
@@ -29,6 +30,8 @@ type round struct {
 	group     *errgroup.Group
 	following map[int]bool
 	room      *semaphore.Weighted
+	// busy counts the parts that are followed, and machines the workers.
+	busy, machines atomic.Int64
 
 	delivering sync.Mutex
 	// wanted holds the keys that were asked for and are not yet delivered.
@@ -89,6 +92,7 @@ func (r *round) seek(keys []uint64) (fresh map[uint64]bool, err error) {
 			fresh[key] = true
 		} else if !r.following[n] {
 			r.following[n] = true
+			r.busy.Add(1)
 			r.group.Go(func() error { return r.follow(n) })
 		}
 	}
@@ -119,18 +123,31 @@ func (r *round) pass(keys []uint64, changed bool) error {
 }
 
 func (r *round) follow(n int) error {
+	defer r.busy.Add(-1)
 	if err := r.room.Acquire(r.ctx, 1); err != nil {
 		return err
 	}
 	defer r.room.Release(1)
-	err := r.events(r.ctx, execution{ID: r.order.Run.part(n)}, true, func(event *history.HistoryEvent) error {
+	return r.events(r.ctx, execution{ID: r.order.Run.part(n)}, true, func(event *history.HistoryEvent) error {
 		if stops(event) {
 			return errStopped
 		}
 		changed, err := r.takeResult(event)
 		return errors.Join(err, r.pass(changed, true))
 	})
-	return err
+}
+
+// next is how many of the batches make the next part. Temporal hands a backlog out in no exact
+// order, and a run with a time limit is scored on its finished prefix. So such a run keeps no
+// backlog: it waits here until a worker is free.
+func (r *round) next(batches []packed) int {
+	if _, timed := r.ctx.Deadline(); !timed {
+		return fitting(batches)
+	}
+	for r.busy.Load() >= max(1, r.machines.Load()) && r.ctx.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return 1
 }
 
 // send starts parts for the wanted keys that none holds. pack makes batches of those.
@@ -140,7 +157,7 @@ func (r *round) send(keys []uint64, pack func(fresh map[uint64]bool) ([]packed, 
 		var batches []packed
 		batches, err = pack(fresh)
 		for ours := true; err == nil && ours && len(batches) > 0; {
-			n := fitting(batches)
+			n := r.next(batches)
 			if ours, err = r.start(r.ctx, batches[:n]); err == nil && ours {
 				_, err = r.seek(batches[0].keys)
 			}
@@ -175,9 +192,14 @@ func (r *round) sendTasks(s engine.Survey, all engine.Consignment) error {
 	if workers, _ := r.workers(r.ctx); len(workers) > s.Machines { // The survey's count serves otherwise.
 		s.Machines = len(workers)
 	}
+	r.machines.Store(int64(s.Machines))
+	longest := longestBatch
+	if deadline, timed := r.ctx.Deadline(); timed {
+		longest = min(longest, time.Until(deadline)/timedBatches)
+	}
 	return r.send(batch{Tasks: all.Tasks}.keys(), func(fresh map[uint64]bool) ([]packed, error) {
 		c := engine.Consignment{Last: all.Last, Tasks: slices.DeleteFunc(slices.Clone(all.Tasks), func(t engine.Task) bool { return !fresh[t.Key()] })}
-		batches, tooLarge, err := cut(s, c)
+		batches, tooLarge, err := cut(s, c, longest)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, t := range tooLarge {
@@ -267,7 +289,7 @@ func (r *round) watch(ctx context.Context) error {
 		if err != nil {
 			continue
 		}
-		if len(workers) == 0 && !alone {
+		if r.machines.Store(int64(len(workers))); len(workers) == 0 && !alone {
 			r.Emit(engine.Note{Text: "no worker polls the queue " + r.Queue + "; start `cerebrum-fleet worker` in a clone of this repository"})
 		}
 		if alone = len(workers) == 0; alone || slices.ContainsFunc(workers, func(name string) bool { return reasons[name] == "" }) {

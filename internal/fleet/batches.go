@@ -15,15 +15,21 @@ const (
 	// These are for each job of a worker with the command runner, which runs a control after 25 anyway.
 	leastEach, mostEach = 2, 25
 	longestBatch        = 10 * time.Minute
+	// timedBatches is how many a worker should finish within a time limit, since the last is lost.
+	timedBatches = 10
 	// mostBatches keeps a part's history under 10 MB.
 	mostBatches = 32
 )
 
 // batchSize shrinks towards the end of a run, where left tasks remain.
-func batchSize(s engine.Survey, left int) int {
+func batchSize(s engine.Survey, left int, longest time.Duration) int {
+	jobs := max(1, s.Jobs)
 	least, most := leastShared, mostShared
-	if jobs := max(1, s.Jobs); !s.Shares {
-		least, most = leastEach*jobs, min(mostEach, int(longestBatch/max(s.Pace, time.Second)))*jobs
+	if !s.Shares {
+		least, most = leastEach*jobs, mostEach*jobs
+	}
+	if s.Pace > 0 {
+		most = min(most, int(min(mostShared, longest/s.Pace))*jobs)
 	}
 	return min(mostShared, max(least, min(most, left/(2*max(1, s.Machines)))))
 }
@@ -35,14 +41,14 @@ type packed struct {
 }
 
 // cut packs tasks in their order. tooLarge holds those that no payload can carry.
-func cut(s engine.Survey, c engine.Consignment) (batches []packed, tooLarge []engine.Task, err error) {
+func cut(s engine.Survey, c engine.Consignment, longest time.Duration) (batches []packed, tooLarge []engine.Task, err error) {
 	for tasks := c.Tasks; len(tasks) > 0; {
 		left := math.MaxInt
 		if c.Last {
 			left = len(tasks)
 		}
 		b, data := batch{Module: tasks[0].Module}, []byte(nil)
-		for n := min(len(tasks), batchSize(s, left)); n > 0 && (data == nil || len(data) > usualPayload); n /= 2 {
+		for n := min(len(tasks), batchSize(s, left, longest)); n > 0 && (data == nil || len(data) > usualPayload); n /= 2 {
 			b.Tasks = tasks[:n]
 			if data, err = pack(b); err != nil {
 				return nil, nil, err

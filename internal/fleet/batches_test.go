@@ -28,7 +28,7 @@ func TestPartsHoldEachTaskOnceAndFit(t *testing.T) {
 	}
 	huge := engine.Task{Module: "m", Edit: mutant.Edit{Replacement: noise(random, 2*largestPayload)}}
 	for _, s := range []engine.Survey{{Shares: true, Jobs: 2, Machines: 1}, {Jobs: 1, Machines: 8}, {Jobs: 64, Pace: time.Hour}} {
-		batches, tooLarge, err := cut(s, engine.Consignment{Tasks: slices.Insert(slices.Clone(tasks), 5, huge), Last: true})
+		batches, tooLarge, err := cut(s, engine.Consignment{Tasks: slices.Insert(slices.Clone(tasks), 5, huge), Last: true}, longestBatch)
 		if err != nil || len(tooLarge) != 1 || tooLarge[0].Key() != huge.Key() {
 			t.Fatalf("%+v: %d tasks are too large, with the error %v", s, len(tooLarge), err)
 		}

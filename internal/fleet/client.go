@@ -235,7 +235,9 @@ func (c *Client) withdraw(ctx context.Context) error {
 // Leave implements engine.Fleet.
 func (c *Client) Leave(ctx context.Context, finished bool) (err error) {
 	defer c.Close()
-	if run := c.order.Run; finished {
+	if run := c.order.Run; run.ID == "" {
+		return nil
+	} else if finished {
 		err = c.SignalWorkflow(ctx, run.ID, run.RunID, doneSignal, nil)
 	} else {
 		err = c.CancelWorkflow(ctx, run.ID, run.RunID)

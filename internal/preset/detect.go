@@ -1,6 +1,7 @@
 package preset
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,7 +41,7 @@ func Detect(ctx context.Context, root Dir) []Module {
 		slices.Reverse(found)
 		modules = append(modules, found...)
 	}
-	nameModules(modules, filepath.Base(root.abs()))
+	nameModules(modules, cmp.Or(root.Alias, filepath.Base(root.abs())))
 	return modules
 }
 

@@ -91,6 +91,8 @@ type Dir struct {
 	All, Ignored []string
 	// Instead holds, from Repo, the files to take in place of those on disk. One that is nil is absent.
 	Instead map[string][]byte
+	// Alias, if set, stands for the directory's own name in the names of detected modules.
+	Alias string
 }
 
 func (d Dir) at(dir string) Dir {

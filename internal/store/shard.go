@@ -26,8 +26,10 @@ type Shard struct {
 	Plan  string `json:"plan"`
 	Code  string `json:"code"`
 	Scope string `json:"scope"`
-	// Modules are those that have mutants. Each gets a directory from every shard.
+	// Modules are those that have mutants, each with a directory from every shard, and Module is this
+	// directory's. They are keys that do not depend on where the project is checked out.
 	Modules []string `json:"modules"`
+	Module  string   `json:"module"`
 	// Total counts the module's mutants in all shards, and Positions places this one's among them.
 	Total     int   `json:"total"`
 	Positions []int `json:"positions"`
