@@ -1,20 +1,33 @@
-# `make test` installs what the tests need into .tools/, and runs them.
+# The test targets install what they need into .tools/.
 
 TOOLS := $(CURDIR)/.tools
+# `make lint` runs vet.
+TEST := go test -vet=off -ldflags=-s -timeout 14m -parallel 4
 
-.PHONY: build dist test test-live lint tools
+.PHONY: build compile dist fleet test test-ecosystems test-live lint tools
 
 build:
 	go build -o bin/cerebrum ./cmd/cerebrum
 
+fleet:
+	go build -o bin/cerebrum-fleet ./cmd/cerebrum-fleet
+
 dist:
 	sh tools/dist.sh $(VERSION)
 
+compile:
+	go build ./internal/...
+
 # The tools download while the packages compile.
 test:
-	$(MAKE) --no-print-directory -j2 tools build
-	go test -timeout 14m -parallel 4 ./...
-	CGO_ENABLED=0 go test ./internal/syntax ./internal/operator/builtin
+	$(MAKE) --no-print-directory -j2 tools compile
+	$(TEST) -skip TestEcosystems ./...
+	CGO_ENABLED=0 $(TEST) ./internal/syntax ./internal/operator/builtin
+
+# Each preset with its real toolchain, and the fast runners with further versions and plugins.
+test-ecosystems:
+	sh tools/install.sh "$(TOOLS)" ecosystems
+	$(TEST) -run TestEcosystems ./cmd/cerebrum
 
 # This downloads a model, and is no part of CI.
 test-live: tools

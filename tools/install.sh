@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs the test tools that Cerebrum's own tests drive into the directory $1. A test whose tool
-# is missing is skipped, or fails under CI=true.
+# Installs the test tools that Cerebrum's own tests drive into the directory $1, and with $2
+# "ecosystems" also those of `make test-ecosystems`. A test whose tool is missing is skipped, or fails
+# under CI=true.
 set -eu
 tools=$1
 here=$(dirname "$0")
@@ -20,8 +21,7 @@ once() {
 }
 
 python_tools() {
-  python3 -m venv --clear "$tools/python" &&
-    "$tools/python/bin/pip" install --quiet --requirement "$here/requirements.txt"
+  python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet --requirement "$1"
 }
 
 node_tools() {
@@ -37,12 +37,15 @@ conda_tools() {
   rm -rf "$dir" && micromamba create --quiet --yes --prefix "$dir" --channel conda-forge "$@"
 }
 
-# Debian's Gradle is too old to test with, and Debian has no cargo-llvm-cov. That tool reads
-# rustc's profiles with the LLVM tools of the same version.
 forge_tools() {
-  llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
   once actionlint "$tools" conda_tools actionlint --no-deps actionlint
   once temporal "$tools 1.7.0" conda_tools temporal --no-deps temporalio-cli=1.7.0
+}
+
+# Debian's Gradle is too old to test with, and Debian has no cargo-llvm-cov. That tool reads
+# rustc's profiles with the LLVM tools of the same version.
+forge_ecosystems() {
+  llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
   once python39 "$tools" conda_tools python39 python=3.9 pytest
   once gradle "$tools 9.3.1" conda_tools gradle --no-deps gradle=9.3.1
   once llvm-cov "$tools 0.8.5 $llvm" conda_tools llvm-cov cargo-llvm-cov=0.8.5 "llvm-tools=$llvm"
@@ -57,16 +60,27 @@ debian_tools() {
       -o DPkg::Lock::Timeout=120 -o Dpkg::Options::=--force-unsafe-io "$@" >/dev/null
 }
 
+# group SUFFIX FORGE PACKAGE... installs from the lists whose names end in SUFFIX, from conda-forge
+# with the function FORGE, and from Debian.
+group() {
+  suffix=$1
+  "$2" &
+  forge=$!
+  shift 2
+  debian_tools "$@" &
+  debian=$!
+  once "python$suffix" "$tools $(cat "$here/requirements$suffix.txt")" python_tools "$here/requirements$suffix.txt"
+  while read -r name packages; do
+    # shellcheck disable=SC2086 # The packages are separate words.
+    once "node-$name" "$packages" node_tools "$name" $packages </dev/null
+  done <"$here/node-packages$suffix.txt"
+  wait "$debian"
+  wait "$forge"
+}
+
 mkdir -p "$tools"
-debian_tools gcovr ruby ruby-rspec ruby-minitest ruby-simplecov rake bundler php-cli php-xml php-mbstring php-pcov phpunit composer \
-  chromium lua5.4 rubocop shellcheck &
-debian=$!
-forge_tools &
-forge=$!
-once python "$tools $(cat "$here/requirements.txt")" python_tools
-while read -r name packages; do
-  # shellcheck disable=SC2086 # The packages are separate words.
-  once "node-$name" "$packages" node_tools "$name" $packages </dev/null
-done <"$here/node-packages.txt"
-wait "$debian"
-wait "$forge"
+group "" forge_tools chromium rubocop shellcheck
+if [ "${2:-}" = ecosystems ]; then
+  group -ecosystems forge_ecosystems gcovr ruby ruby-rspec ruby-minitest ruby-simplecov rake bundler \
+    php-cli php-xml php-mbstring php-pcov phpunit composer lua5.4
+fi

@@ -45,6 +45,9 @@ func TestGoRunner(t *testing.T) { runScripts(t, "gotest") }
 func TestPytestRunner(t *testing.T)     { runScripts(t, "pytest") }
 func TestJavaScriptRunner(t *testing.T) { runScripts(t, "js") }
 
+// TestEcosystems runs the transcripts that need a toolchain or a version of their own.
+func TestEcosystems(t *testing.T) { runScripts(t, "ecosystems") }
+
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
 	t.Parallel()
