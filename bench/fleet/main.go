@@ -82,7 +82,7 @@ func (r *rig) shell(dir, line string) error {
 
 // generate pushes shell functions that give at least so many mutants, with a test script.
 func (r *rig) generate(mutants int, test string) error {
-	const functionsEach, mutantsEach = 25, 4
+	const functionsEach, mutantsEach = 5, 4
 	if err := r.shell(".", "git init -q --bare -b main origin.git && git clone -q origin.git client && mkdir client/src"); err != nil {
 		return err
 	}

@@ -64,6 +64,7 @@ func TestFleet(t *testing.T) {
 		"keeps a red worker out":                                   keepsRedWorkerOut,
 		"cancels on Ctrl-C":                                        cancelsOnInterrupt,
 		"scores a prefix when the time is up":                      scoresPrefix,
+		"stores each module once":                                  storesModulesOnce,
 		"takes back kills of a flaky suite":                        revisesKills,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -206,6 +207,28 @@ func cancelsOnInterrupt(t *testing.T, server *fleettest.Server) {
 	}
 	tm.sh(".", "rm hold")
 	tm.sh("client", "exec cerebrum-fleet run").says("started workflow")
+}
+
+func storesModulesOnce(t *testing.T, server *fleettest.Server) {
+	files := map[string]string{}
+	for name, text := range shop(2) {
+		files["project/first/"+name], files["project/second/"+name] = text, text
+	}
+	files["project/cerebrum.yaml"] = `modules:
+  - {name: first, root: first, test: sh test.sh, source: price.sh}
+  - {name: second, root: second, test: sh test.sh, source: price.sh}
+runtime: {test_timeout_floor: 10m}
+after_run: echo hook >> "$TEAM/hooks"; mkdir "$TEAM/once" && touch "$TEAM/hold"
+`
+	tm := newTeam(t, server, files)
+	tm.worker("a", "")
+	tm.start("client/project", "exec cerebrum-fleet run").says("(?s)second: seed.*on the fleet").stop(syscall.SIGKILL)
+	tm.sh(".", "rm hold")
+	client := tm.sh("client/project", "exec cerebrum-fleet run").says("first: already stored")
+	history, err := store.At(filepath.Join(tm.dir, "client", "project")).Runs()
+	if check(t, err); len(history) != 2 || history[0].Tally != history[1].Tally || history[1].Killed == 0 || tm.sh(".", "cat hooks").read("out") != "hook\nhook\n" {
+		t.Errorf("the history is %+v, or there was not one hook for each module\n%s", history, client.read("out"))
+	}
 }
 
 // The worker is held in its second batch, so only a run whose batches go in order has a score.

@@ -209,7 +209,7 @@ func (p *process) outcome() (lines []string) {
 	p.Helper()
 	runs, records := p.stored()
 	for _, run := range runs {
-		run.ID, run.StartedAt, run.Duration, run.Audit = "", "", 0, nil
+		run.ID, run.StartedAt, run.Workflow, run.Duration, run.Audit = "", "", "", 0, nil
 		text, _ := json.Marshal(run)
 		lines = append(lines, string(text))
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +15,7 @@ import (
 	"cerebrum/internal/git"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/store"
 )
 
 // Remote is the one from which a fleet gets the project.
@@ -112,6 +112,22 @@ func (s *session) leaveFleet(ctx context.Context, finished bool) {
 	}
 }
 
+// storedBefore finds the module's run if a client here finished it before this one attached.
+func (m *module) storedBefore() (store.Run, bool) {
+	if m.opts.Fleet == nil || m.sharded() {
+		return store.Run{}, false
+	}
+	history, _ := m.Store().Runs() // Opening the session has read it.
+	for _, run := range history {
+		// A gate that asks about uncovered lines needs a run that has listed them.
+		if run.Workflow == m.opts.Fleet.RunID() && run.Module == m.config.Name && run.Complete && (run.Uncovered != nil || !m.Gate.FailUncovered) {
+			m.emit(Note{m.config.Name + ": already stored, as run " + run.ID})
+			return run, true
+		}
+	}
+	return store.Run{}, false
+}
+
 // surveyRemotely takes the place of the baseline, so the client needs none of the project's tools.
 func (m *module) surveyRemotely(ctx context.Context) (err error) {
 	m.emit(Step{"waiting for a worker's baseline"})
@@ -188,12 +204,12 @@ func (e *execution) auditRemotely(ctx context.Context, positions []int, differs 
 		ticket
 		record mutant.Record
 	}
-	var asked sync.Map
+	asked := map[uint64]audited{}
 	c := Consignment{Last: true}
 	for _, position := range positions {
 		task := e.task(e.tested[position])
 		task.Audits = e.records[position].Status
-		asked.Store(task.Key(), audited{e.tested[position], e.records[position]})
+		asked[task.Key()] = audited{e.tested[position], e.records[position]}
 		c.Tasks = append(c.Tasks, task)
 	}
 	tasks := make(chan Consignment, 1)
@@ -203,12 +219,12 @@ func (e *execution) auditRemotely(ctx context.Context, positions []int, differs 
 	byCommand := e.survey
 	byCommand.Shares = false
 	return e.unveiled(e.opts.Fleet.Judge(ctx, byCommand, tasks, func(a Answer) error {
-		found, isAudit := asked.Load(a.Key)
+		found, isAudit := asked[a.Key]
 		if !isAudit {
 			return e.answered(a)
 		} else if a.Verdict.Status == "" {
 			return nil
 		}
-		return differs(found.(audited).ticket, found.(audited).record, reworded(a.Verdict, func(text string) string { return unveil(e.config, text) }))
+		return differs(found.ticket, found.record, reworded(a.Verdict, func(text string) string { return unveil(e.config, text) }))
 	}))
 }

@@ -21,6 +21,8 @@ import (
 type Fleet interface {
 	// Join starts the job's run, or attaches to it if it is under way, and returns that run's seed.
 	Join(ctx context.Context, name string, a Assignment, seed int64, emit func(Event)) (int64, error)
+	// RunID identifies the run that was joined.
+	RunID() string
 	Survey(ctx context.Context, module string) (Survey, error)
 	// Judge returns once every task has had its answer. An answer comes again only if it is revised.
 	Judge(ctx context.Context, s Survey, tasks <-chan Consignment, answer func(Answer) error) error

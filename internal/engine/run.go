@@ -65,6 +65,10 @@ func (s *session) sweepAll(ctx context.Context, result *Sweep) error {
 		s.common = s.beginShard(given)
 	}
 	return s.each(ctx, func(m *module) error {
+		if run, found := m.storedBefore(); found {
+			result.Runs, result.RunIDs = append(result.Runs, run), append(result.RunIDs, run.ID)
+			return auditFailure(run.Audit)
+		}
 		timed, cancel := ctx, func() {}
 		if limit > 0 {
 			// Each module gets an equal share of the time that is left.

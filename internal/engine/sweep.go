@@ -172,7 +172,9 @@ func (m *module) describe(run *store.Run, p *picker) (err error) {
 	if m.commit != "" {
 		run.Commit = &m.commit
 	}
-	run.Paths = m.paths()
+	if run.Paths = m.paths(); m.opts.Fleet != nil {
+		run.Workflow = m.opts.Fleet.RunID()
+	}
 	if m.coverage != nil {
 		covered, instrumented := m.lineCounts()
 		run.CoveredLines, run.InstrumentedLines = &covered, &instrumented

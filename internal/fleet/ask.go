@@ -58,6 +58,10 @@ func (c *Client) ask(ctx context.Context, deliver func(answer) error, submit fun
 		// A refusal may have brought revisions since the last look.
 		_, err = r.refusals(ctx)
 	}
+	if err == nil {
+		// Another client's part may have answered before one of this client's did.
+		err = r.pass(slices.Collect(maps.Keys(r.wanted)), false)
+	}
 	if err == nil && len(r.wanted) > 0 {
 		err = fmt.Errorf("the workers' replies left %d mutants without a verdict", len(r.wanted))
 	}
@@ -106,14 +110,15 @@ func (r *round) pass(keys []uint64, changed bool) error {
 	defer r.delivering.Unlock()
 	for _, key := range keys {
 		r.mu.Lock()
-		a := r.answers[key]
-		due := r.wanted[key] || changed && a.Revised
-		if kept := a; r.wanted[key] {
+		a, answered := r.answers[key]
+		due := answered && (r.wanted[key] || changed && a.Revised)
+		if kept := a; due && r.wanted[key] {
 			kept.Verdict.Output = ""
 			r.answers[key] = kept
 		}
 		r.mu.Unlock()
-		if delete(r.wanted, key); due {
+		if due {
+			delete(r.wanted, key)
 			if err := r.deliver(a); err != nil {
 				return err
 			}
@@ -128,13 +133,29 @@ func (r *round) follow(n int) error {
 		return err
 	}
 	defer r.room.Release(1)
-	return r.events(r.ctx, execution{ID: r.order.Run.part(n)}, true, func(event *history.HistoryEvent) error {
+	// The part's own end takes a worker, and none may be left.
+	errAnswered, left := errors.New("every batch is answered"), 0
+	err := r.events(r.ctx, execution{ID: r.order.Run.part(n)}, true, func(event *history.HistoryEvent) error {
 		if stops(event) {
 			return errStopped
+		} else if event.GetActivityTaskScheduledEventAttributes() != nil {
+			left++
+		}
+		if event.GetActivityTaskCompletedEventAttributes() == nil {
+			return nil
 		}
 		changed, err := r.takeResult(event)
-		return errors.Join(err, r.pass(changed, true))
+		if err = errors.Join(err, r.pass(changed, true)); err != nil {
+			return err
+		} else if left--; left == 0 {
+			return errAnswered
+		}
+		return nil
 	})
+	if errors.Is(err, errAnswered) {
+		return nil
+	}
+	return err
 }
 
 // next is how many of the batches make the next part. Temporal hands a backlog out in no exact
@@ -266,7 +287,9 @@ func (r *round) refusals(ctx context.Context) (map[string]string, error) {
 	}
 	reasons := map[string]string{}
 	for _, refused := range s.refusals {
-		reasons[refused.Worker] = refused.Reason
+		if time.Since(refused.at) < longestWait { // After that the worker tries again.
+			reasons[refused.Worker] = refused.Reason
+		}
 		first, _, _ := strings.Cut(refused.Reason, "\n")
 		r.warn(fmt.Sprintf("worker %s takes no work of this run: %s", refused.Worker, first))
 		changed, failure := r.takeReply(refused.Reply)

@@ -232,6 +232,9 @@ func (c *Client) withdraw(ctx context.Context) error {
 	return nil
 }
 
+// RunID implements engine.Fleet.
+func (c *Client) RunID() string { return c.order.Run.RunID }
+
 // Leave implements engine.Fleet.
 func (c *Client) Leave(ctx context.Context, finished bool) (err error) {
 	defer c.Close()

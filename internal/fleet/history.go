@@ -64,7 +64,7 @@ func (l *link) state(ctx context.Context, e execution) (s runState, err error) {
 			s.RunID = started.GetOriginalExecutionRunId()
 			return decode(started.GetInput(), &s.runInput)
 		} else if signal.GetSignalName() == refusalSignal {
-			s.refusals = append(s.refusals, refusal{})
+			s.refusals = append(s.refusals, refusal{at: event.GetEventTime().AsTime()})
 			return decode(signal.GetInput(), &s.refusals[len(s.refusals)-1])
 		}
 		return nil

@@ -211,7 +211,7 @@ func (s *server) refuse(ctx, attempt context.Context, run execution, r reply, wh
 		data, _ = reply{}.pack() // An empty reply fits.
 	}
 	_ = s.persist(ctx, func() error { // A run that has ended needs no reason.
-		return s.SignalWorkflow(ctx, run.ID, run.RunID, refusalSignal, refusal{s.identity, reason, data})
+		return s.SignalWorkflow(ctx, run.ID, run.RunID, refusalSignal, refusal{Worker: s.identity, Reason: reason, Reply: data})
 	})
 	s.refused <- run
 	select {

@@ -60,6 +60,7 @@ type refusal struct {
 	Worker, Reason string
 	// Reply is packed, and has the worker's revisions.
 	Reply []byte
+	at    time.Time
 }
 
 // run lasts until its client is done. If it is cancelled, so are its parts.

@@ -34,6 +34,8 @@ type Run struct {
 	Shard string `json:"shard,omitempty"`
 	// Merged holds the ids of the shards' runs that this one was made from.
 	Merged []string `json:"merged,omitempty"`
+	// Workflow is Temporal's run id, for a run on a fleet.
+	Workflow string `json:"workflow_run_id,omitempty"`
 	// Paths are the files and directories that the run was narrowed to.
 	Paths []string `json:"paths,omitempty"`
 	// Complete is false for a run that was stopped, or that ran out of budget.
