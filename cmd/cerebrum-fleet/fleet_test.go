@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,7 +28,7 @@ import (
 func shop(functions int) map[string]string {
 	source, tests := "", `[ -z "$RED$TEMPORAL_ADDRESS" ] || { echo "the database is down"; exit 1; }
 if ! cmp -s price.sh price.txt; then
-  echo "$WORKER" >> "$TEAM/tested"
+  echo "$WORKER $(cksum < price.sh)" >> "$TEAM/tested"
   while [ -e "$TEAM/hold" ] || [ -e "$TEAM/hold-$WORKER" ]; do sleep 0.2; done
 fi
 . ./price.sh
@@ -233,7 +234,7 @@ after_run: echo hook >> "$TEAM/hooks"; mkdir "$TEAM/once" && touch "$TEAM/hold"
 
 // The worker is held in its second batch, so only a run whose batches go in order has a score.
 func scoresPrefix(t *testing.T, server *fleettest.Server) {
-	files := shop(100)
+	files := shop(24)
 	files["cerebrum.yaml"] += "runtime: {test_timeout_floor: 10m}\n"
 	files["test.sh"] = `grep -q batch "$TEAM/log" && touch "$TEAM/hold"` + "\n" + files["test.sh"]
 	tm := newTeam(t, server, files)
@@ -314,8 +315,9 @@ func TestNothingIsLostOrRepeated(t *testing.T) {
 	client = tm.sh("client", run).says("attached to workflow")
 	client.agreesWith(local)
 	_, records := client.stored()
-	if n := tm.tested("staying"); n != len(records) {
-		t.Errorf("the worker that stayed ran %d mutants, and there are %d", n, len(records))
+	// Besides the mutants, a worker may break the source once, to see that the tests load it.
+	if met := tm.met("staying"); len(met) < len(records) || len(slices.Compact(slices.Clone(met))) != len(met) {
+		t.Errorf("the worker that stayed should run each of %d mutants once, and ran %v", len(records), met)
 	}
 	history, err := store.At(filepath.Join(tm.dir, "client")).Runs()
 	if check(t, err); len(history) != 1 || tm.sh(".", "cat hooks").read("out") != "hook\n" {

@@ -230,8 +230,16 @@ func (p *process) agreesWith(local *process) {
 	}
 }
 
-// tested counts the mutants that a worker's tests have met.
-func (tm *team) tested(worker string) int {
+// met lists, sorted, a checksum of the mutated source for each time that a worker's tests ran on one.
+func (tm *team) met(worker string) (sums []string) {
 	text, _ := os.ReadFile(filepath.Join(tm.dir, "tested"))
-	return strings.Count(string(text), worker+"\n")
+	for line := range strings.Lines(string(text)) {
+		if sum, theirs := strings.CutPrefix(line, worker+" "); theirs {
+			sums = append(sums, sum)
+		}
+	}
+	slices.Sort(sums)
+	return sums
 }
+
+func (tm *team) tested(worker string) int { return len(tm.met(worker)) }

@@ -68,11 +68,12 @@ func dirAt(ctx context.Context, repo git.Repo, a Assignment) (preset.Dir, error)
 	versions, err := repo.Differences(ctx, a.Commit, preset.Untracked())
 	dir.Path, dir.Alias, dir.Instead = path.Clean(a.Dir), a.Alias, map[string][]byte{}
 	for _, v := range versions {
-		if v.Absent {
+		switch {
+		case v.Absent:
 			dir.Instead[v.Path] = nil
-		} else if v.Symlink {
+		case v.Symlink:
 			delete(dir.Instead, v.Path)
-		} else {
+		default:
 			dir.Instead[v.Path], dir.All = append([]byte{}, v.Content...), append(dir.All, v.Path)
 		}
 	}

@@ -242,11 +242,12 @@ func (c *Client) Survey(ctx context.Context, module string) (engine.Survey, erro
 	s := *pages[0].Survey
 	for _, p := range pages[1:] {
 		// Coverage of only some files would hide the mutants of the others.
-		if s.Coverage == nil || p.Survey.Coverage == nil {
+		switch {
+		case s.Coverage == nil || p.Survey.Coverage == nil:
 			s.Coverage = nil
-		} else if s.Coverage.Files == nil {
+		case s.Coverage.Files == nil:
 			s.Coverage.Files = p.Survey.Coverage.Files
-		} else {
+		default:
 			maps.Copy(s.Coverage.Files, p.Survey.Coverage.Files)
 		}
 	}

@@ -4,8 +4,8 @@ import "testing"
 
 func TestParseRange(t *testing.T) {
 	for text, want := range map[string]Range{
-		"main": {"main", ""}, "HEAD~2": {"HEAD~2", ""}, "v1.2..v1.3": {"v1.2", "v1.3"},
-		"origin/main...topic": {"origin/main", "topic"}, "main..": {"main", "HEAD"}, "main...": {"main", "HEAD"},
+		"main": {From: "main"}, "HEAD~2": {From: "HEAD~2"}, "v1.2..v1.3": {From: "v1.2", To: "v1.3"},
+		"origin/main...topic": {From: "origin/main", To: "topic"}, "main..": {From: "main", To: "HEAD"}, "main...": {From: "main", To: "HEAD"},
 	} {
 		if got, err := ParseRange(text); got != want || err != nil {
 			t.Errorf("%q: got %+v, %v; want %+v", text, got, err, want)

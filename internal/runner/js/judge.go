@@ -94,12 +94,13 @@ func (s *span) uses(p *probed) bool {
 func balanced(text string) bool {
 	depth := 0
 	for _, c := range text {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' && depth == 0 {
-			return false
-		} else if c == '}' {
-			depth--
+		case '}':
+			if depth--; depth < 0 {
+				return false
+			}
 		}
 	}
 	return true
