@@ -38,7 +38,7 @@ merge)
   mkdir -p "$CEREBRUM_SHARDS"
   "$CEREBRUM_BINARY" merge "$CEREBRUM_SHARDS" ${args[@]+"${args[@]}"} || status=$?
   ;;
-*)
+*/*)
   # The restored history may hold an earlier job's shards.
   rm -f .cerebrum/runs/*/shard.json
   "$CEREBRUM_BINARY" run --mutants "$CEREBRUM_PLAN/plan.jsonl" --shard "$step" ${args[@]+"${args[@]}"} || status=$?
@@ -47,6 +47,10 @@ merge)
     [ ! -f "$mark" ] || cp -R "${mark%/*}" "$CEREBRUM_SHARDS/"
   done
   exit "$status"
+  ;;
+*)
+  echo 'The input "step" must be empty, plan, merge, or a shard such as 2/4.' >&2
+  exit 2
   ;;
 esac
 

@@ -63,6 +63,8 @@ func TestFleet(t *testing.T) {
 		"uses the Go runner with no config":                        usesGoRunner,
 		"refuses what is not pushed":                               refusesUnpushed,
 		"keeps a red worker out":                                   keepsRedWorkerOut,
+		"refuses one module and serves the others":                 refusesOneModule,
+		"refuses a clone that hides changes":                       refusesHiddenChanges,
 		"cancels on Ctrl-C":                                        cancelsOnInterrupt,
 		"scores a prefix when the time is up":                      scoresPrefix,
 		"stores each module once":                                  storesModulesOnce,
@@ -157,7 +159,8 @@ func refusesUnpushed(t *testing.T, server *fleettest.Server) {
 		tm.start("client", "exec cerebrum-fleet run").exits(1).says(why)
 	}
 	refuses("echo true >> test.sh", "uncommitted changes in test.sh")
-	refuses("git commit -qam more", `commit \w+ is not pushed to origin`)
+	refuses("git update-index --assume-unchanged test.sh", "uncommitted changes in test.sh")
+	refuses("git update-index --no-assume-unchanged test.sh && git commit -qam more", `commit \w+ is not pushed to origin`)
 	refuses("git push -q origin HEAD:main && mkdir tests && echo true > tests/test_new.sh", "uncommitted changes in tests/test_new.sh")
 	refuses("git remote remove origin", "no remote named")
 	tm.start("client", "exec cerebrum-fleet worker").exits(1).says("no remote named")
@@ -176,14 +179,43 @@ func keepsRedWorkerOut(t *testing.T, server *fleettest.Server) {
 	tm := newTeam(t, server, shop(4))
 	red := tm.worker("red", "RED=1")
 	tm.start("client", "exec cerebrum-fleet run --patience 0s").exits(1).says("(?s)every worker has refused the run.*the database is down")
-	red.says("(?s)taking no work of this run.*the database is down")
+	red.says("(?s)taking no work of module shop.*the database is down")
 
-	client := tm.start("client", "exec cerebrum-fleet run --json --seed 5 --patience 10m").says("takes no work of this run")
+	client := tm.start("client", "exec cerebrum-fleet run --json --seed 5 --patience 10m").says("takes no work of module shop")
 	tm.worker("green", "")
 	client.exits(0).agreesWith(tm.sh("client", "env -u TEMPORAL_ADDRESS cerebrum run --json --seed 5"))
 	if strings.Contains(red.stderr(), "judged a batch") {
 		t.Error("the red worker judged mutants")
 	}
+}
+
+func refusesOneModule(t *testing.T, server *fleettest.Server) {
+	files := shop(2)
+	files["other.sh"] = "echo $((1 + 2))\n"
+	files["cerebrum.yaml"] = `modules:
+  - {name: red, test: "false", source: other.sh}
+  - {name: green, test: sh test.sh, source: price.sh}
+`
+	tm := newTeam(t, server, files)
+	tm.worker("a", "")
+	// This run stays open, with a batch that the only worker refuses.
+	tm.start("client", "exec cerebrum-fleet run --module red --patience 10m").says("takes no work of module red").stop(syscall.SIGTERM)
+	client := tm.start("client", "exec cerebrum-fleet run --json --patience 0s").exits(1).says("module red: every worker has refused")
+	if runs, records := client.stored(); len(runs) != 1 || runs[0].Module != "green" || !runs[0].Complete || len(records) == 0 {
+		t.Errorf("got %+v, want a whole run of the green module", runs)
+	}
+}
+
+func refusesHiddenChanges(t *testing.T, server *fleettest.Server) {
+	files := shop(2)
+	files["more/test.sh"] = "true\n"
+	tm := newTeam(t, server, files)
+	tm.worker("a", "")
+	const run = "exec cerebrum-fleet run --max-mutants 1 --patience 0s"
+	tm.sh("a", "git update-index --skip-worktree test.sh")
+	tm.sh("client", run)
+	tm.sh("a", "echo true >> test.sh && git sparse-checkout set other; git update-index --skip-worktree test.sh")
+	tm.start("client", run).exits(1).says("clone hides changes to test.sh.*more/test.sh")
 }
 
 func cancelsOnInterrupt(t *testing.T, server *fleettest.Server) {
@@ -237,10 +269,17 @@ func scoresPrefix(t *testing.T, server *fleettest.Server) {
 	files := shop(24)
 	files["cerebrum.yaml"] += "runtime: {test_timeout_floor: 10m}\n"
 	files["test.sh"] = `grep -q batch "$TEAM/log" && touch "$TEAM/hold"` + "\n" + files["test.sh"]
-	tm := newTeam(t, server, files)
-	tm.sh(".", "git clone -q origin.git a")
-	tm.start("a", `exec cerebrum-fleet worker --jobs 1 2>"$TEAM/log"`)
-	runs, records := tm.sh("client", "exec cerebrum-fleet run --json --max-time 40s").says("The time is up").stored()
+	// A busy machine needs longer for the first batch.
+	var client *process
+	for seconds := 15; client == nil || seconds <= 120 && strings.Contains(client.stderr(), "before the first verdict"); seconds *= 2 {
+		tm := newTeam(t, server, files)
+		tm.sh(".", "git clone -q origin.git a")
+		worker := tm.start("a", `exec cerebrum-fleet worker --jobs 1 2>"$TEAM/log"`)
+		client = tm.start("client", fmt.Sprintf("exec cerebrum-fleet run --json --max-time %ds", seconds))
+		<-client.done
+		worker.stop(syscall.SIGTERM)
+	}
+	runs, records := client.exits(0).says("The time is up").stored()
 	if len(records) == 0 || runs[0].Complete || runs[0].Total() != len(records) {
 		t.Errorf("of %d verdicts the run scores %+v", len(records), runs[0].Tally)
 	}

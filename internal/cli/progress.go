@@ -71,7 +71,11 @@ func (p *progress) handle(event engine.Event) {
 		p.line("warning: " + e.Text)
 	case engine.Planned:
 		p.plan, p.step, p.testing, p.logged = e, "", time.Now(), time.Now()
-		p.line(fmt.Sprintf("%s on %s, about %s", report.Count(e.Total, "mutant"), report.Count(e.Workers, "worker"), report.Duration(e.Projected)))
+		text := report.Count(e.Total, "mutant") + " on " + report.Count(e.Workers, "worker")
+		if e.Projected > 0 {
+			text += ", about " + report.Duration(e.Projected)
+		}
+		p.line(text)
 	case engine.Skipped:
 		p.skipped += e.Count
 	case engine.Judged:
@@ -126,7 +130,11 @@ func (p *progress) counts() string {
 	if done > 2*p.plan.Workers {
 		left = time.Since(p.testing) / time.Duration(done) * time.Duration(total-done)
 	}
-	return fmt.Sprintf("%d/%d, %d caught, %d survived, %s left", done, total, p.tally.Caught(), p.tally.Survived, max(0, left).Round(time.Second))
+	text := fmt.Sprintf("%d/%d, %d caught, %d survived", done, total, p.tally.Caught(), p.tally.Survived)
+	if left > 0 {
+		text += fmt.Sprintf(", %s left", left.Round(time.Second))
+	}
+	return text
 }
 
 func (p *progress) status() string {

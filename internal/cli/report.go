@@ -185,7 +185,7 @@ func (a *app) latest(p *engine.Project, n int) ([]store.Run, error) {
 		if _, err := p.Select(a.module); err != nil {
 			return nil, err
 		}
-		return nil, fmt.Errorf("no run is stored in %s yet; start one with `%s run`", p.Root, a.self())
+		return nil, fmt.Errorf("no run is stored in %s yet; start one with `%s run`, or join shards with `%[2]s merge`", p.Root, a.self())
 	}
 	var kept []store.Run
 	for _, module := range byModule(runs) {

@@ -31,6 +31,11 @@ func loadCommit(ctx context.Context, clone git.Remote, a Assignment) (*Project, 
 	} else if others != nil {
 		return nil, fmt.Errorf("this worker's submodule %s is not as commit %.10s has it; update the clone", some(others), a.Commit)
 	}
+	if edited, absent, err := clone.Hidden(ctx); err != nil {
+		return nil, err
+	} else if hidden := append(edited, absent...); hidden != nil {
+		return nil, fmt.Errorf("this worker's clone hides changes to %s from git, by a sparse checkout, skip-worktree or assume-unchanged; use a plain clone", some(hidden))
+	}
 	root := filepath.Join(clone.Root, a.Dir)
 	if resolved, err := filepath.EvalSymlinks(root); err != nil || resolved != root {
 		return nil, fmt.Errorf("this worker's clone has no directory %s; update it", a.Dir)

@@ -72,7 +72,8 @@ type Started struct {
 // Planned gives the number of mutants, which for a model is the most there can be.
 type Planned struct {
 	Total, Workers int
-	Projected      time.Duration
+	// Projected is 0 if no test has been timed.
+	Projected time.Duration
 }
 
 // Judged is a verdict. Replaces is the status that an earlier event gave the same mutant, if any.

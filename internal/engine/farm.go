@@ -37,7 +37,8 @@ func (s *session) joinFleet(ctx context.Context) (err error) {
 	if s.changes != nil {
 		a.Base = s.changes.MergeBase
 	}
-	name := digest(a, s.operators, s.opts.Model, s.opts.MaxMutants, s.opts.Seed, s.opts.Mutants, s.opts.Shard)
+	// The first client to finish ends the run, so those that share one must have the same work and time.
+	name := digest(a, s.operators, s.opts.Model, s.opts.MaxMutants, s.opts.Seed, s.opts.Mutants, s.opts.Shard, s.opts.Audit, s.opts.MaxTime)
 	s.seed, err = s.opts.Fleet.Join(ctx, fmt.Sprintf("%.10s-%s", s.commit, name), a, s.seed, func(e Event) {
 		if w, isWarning := e.(Warning); isWarning {
 			e = Warning{s.unveilAll(w.Text)}
@@ -64,6 +65,10 @@ func (s *session) requirePushed(ctx context.Context) error {
 	if s.changes == nil || s.changes.Commit == "" {
 		changed, err := s.repo.Uncommitted(ctx)
 		if err != nil {
+			return err
+		}
+		hidden, _, err := s.repo.Hidden(ctx)
+		if changed = append(changed, hidden...); err != nil {
 			return err
 		}
 		var unseen []string

@@ -41,6 +41,8 @@ func Merge(ctx context.Context, p *Project, opts Options, dirs []string) (result
 	s, first := &session{Project: p, opts: opts}, set[0]
 	if head, _ := p.repo.Head(ctx); p.repo.Root != "" && head != "" && first.Run.Commit != nil && *first.Run.Commit != head {
 		s.warn(fmt.Sprintf("the shards tested commit %.10s; the gate and the accepted survivors are this checkout's, at %.10s", *first.Run.Commit, head))
+	} else if head == "" && first.Run.Commit != nil {
+		s.warn(fmt.Sprintf("the shards tested commit %.10s, and %s is no checkout of it, so its gate and accepted survivors may differ", *first.Run.Commit, p.Root))
 	}
 	result = &Sweep{Command: store.Command{RunIDs: []string{}, Diff: first.Diff}}
 	var failure error

@@ -131,13 +131,13 @@ func (s *session) finishShards(result *Sweep) (err error) {
 			return err
 		}
 		result.ShardDirs = append(result.ShardDirs, s.Store().RunDir(run.ID))
-		return errors.Join(journal.Finish(run, nil, nil, nil), s.Store().SaveShard(run.ID, shard))
+		return errors.Join(journal.Finish(run, nil, nil, nil), s.Store().SaveShard(run.ID, shard), s.Store().Supersede(run.ID, shard))
 	}
 	for _, run := range result.Runs {
 		m := s.modules[slices.IndexFunc(s.modules, func(m *module) bool { return m.config.Name == run.Module })]
 		m.shard.Exemptions, m.shard.Finished = result.Exemptions, run.Complete
 		result.ShardDirs = append(result.ShardDirs, s.Store().RunDir(run.ID))
-		err = errors.Join(err, s.Store().SaveShard(run.ID, *m.shard))
+		err = errors.Join(err, s.Store().SaveShard(run.ID, *m.shard), s.Store().Supersede(run.ID, *m.shard))
 	}
 	return err
 }

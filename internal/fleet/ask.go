@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -232,6 +231,7 @@ func (r *round) sendTasks(s engine.Survey, all engine.Consignment) error {
 
 // Survey implements engine.Fleet.
 func (c *Client) Survey(ctx context.Context, module string) (engine.Survey, error) {
+	c.module = module
 	pages, err := c.pages(ctx, module, 1)
 	if err == nil && pages[0].Pages > 0 {
 		pages, err = c.pages(ctx, module, pages[0].Pages)
@@ -280,7 +280,7 @@ func (c *Client) pages(ctx context.Context, module string, count int) (pages []a
 	return pages, err
 }
 
-// refusals returns why workers have refused the run, by worker, and takes their revisions.
+// refusals returns why workers have refused the module, by worker, and takes their revisions.
 func (r *round) refusals(ctx context.Context) (map[string]string, error) {
 	s, err := r.state(ctx, r.order.Run)
 	if err == nil && s.stopped {
@@ -288,22 +288,27 @@ func (r *round) refusals(ctx context.Context) (map[string]string, error) {
 	}
 	reasons := map[string]string{}
 	for _, refused := range s.refusals {
-		if time.Since(refused.at) < longestWait { // After that the worker tries again.
+		if refused.Module != "" && refused.Module != r.module {
+			continue
+		} else if time.Since(refused.at) < longestWait { // After that the worker tries again.
 			reasons[refused.Worker] = refused.Reason
 		}
-		first, _, _ := strings.Cut(refused.Reason, "\n")
-		r.warn(fmt.Sprintf("worker %s takes no work of this run: %s", refused.Worker, first))
+		r.warn(refused.String())
 		changed, failure := r.takeReply(refused.Reply)
 		err = cmp.Or(err, failure, r.pass(changed, true))
 	}
 	return reasons, err
 }
 
-const lookEvery = 2 * time.Second
+const (
+	lookEvery = 2 * time.Second
+	// returnLooks is how long workers may take to find a server that has restarted.
+	returnLooks = 8
+)
 
 // watch returns once the run cannot go on: it was stopped, or every worker has refused it.
 func (r *round) watch(ctx context.Context) error {
-	alone, hoped := false, time.Now()
+	alone, met, missed, hoped := false, false, 0, time.Now()
 	for sleep(ctx, lookEvery) == nil {
 		reasons, err := r.refusals(ctx)
 		if err != nil {
@@ -311,6 +316,10 @@ func (r *round) watch(ctx context.Context) error {
 		}
 		workers, err := r.workers(ctx)
 		if err != nil {
+			continue
+		} else if len(workers) > 0 {
+			met, missed = true, 0
+		} else if missed++; met && missed < returnLooks {
 			continue
 		}
 		if r.machines.Store(int64(len(workers))); len(workers) == 0 && !alone {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
@@ -19,6 +20,8 @@ import (
 type Client struct {
 	*link
 	order order
+	// module is the one that was last surveyed, and so the one under test.
+	module string
 	// parts counts those that are started, and reserved those that the run has been told of.
 	parts, reserved int
 
@@ -248,5 +251,13 @@ func (c *Client) Leave(ctx context.Context, finished bool) (err error) {
 	if err != nil && !isNotFound(err) {
 		return err
 	}
-	return c.withdraw(ctx)
+	err = c.withdraw(ctx)
+	// Temporal holds a request back during a workflow task, and until then the next client would attach.
+	for ctx.Err() == nil {
+		if s, unread := c.state(ctx, c.order.Run); unread != nil || s.done || s.stopped {
+			break
+		}
+		_ = sleep(ctx, 50*time.Millisecond)
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -19,8 +20,10 @@ import (
 
 const (
 	heartbeatEvery = 2 * time.Second
-	// A worker keeps a desk, or sits a run out, until that run ends or for this long.
+	// A worker keeps an idle desk, or a refusal, for this long.
 	longestWait = 10 * time.Minute
+	// standBack is how long a worker leaves the queue to others after it has given a batch back.
+	standBack   = 2 * longestRetry
 	stopTimeout = 30 * time.Second
 )
 
@@ -29,15 +32,21 @@ type server struct {
 	*link
 	life context.Context
 	open engine.OpenDesk
-	// refused receives the run that the worker must sit out.
-	refused chan execution
+	// gaveBack receives a value when the worker must stand back.
+	gaveBack chan struct{}
 
 	// mu is held during a batch.
-	mu     sync.Mutex
-	desk   engine.Desk
+	mu       sync.Mutex
+	desk     engine.Desk
+	serving  subject
+	used     time.Time
+	refusals map[subject]refusal
+}
+
+// subject is one module of one run. The module is "" for a batch that cannot be read.
+type subject struct {
 	run    execution
 	module string
-	used   time.Time
 }
 
 // Serve works on the queue until ctx ends. A batch that is under way then goes to another worker.
@@ -56,7 +65,7 @@ func Serve(ctx context.Context, settings engine.FleetSettings, open engine.OpenD
 	if err != nil {
 		return err
 	}
-	s := &server{link: l, life: ctx, open: open, refused: make(chan execution, 1)}
+	s := &server{link: l, life: ctx, open: open, gaveBack: make(chan struct{}, 1), refusals: map[subject]refusal{}}
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -81,31 +90,29 @@ func Serve(ctx context.Context, settings engine.FleetSettings, open engine.OpenD
 		if err := l.persist(ctx, batches.Start); err != nil && ctx.Err() == nil {
 			return err
 		}
-		refused, err := s.work(ctx, fatal)
+		err := s.work(ctx, fatal)
 		if batches.Stop(); err != nil {
 			return err
 		}
-		for began := time.Now(); time.Since(began) < longestWait && ctx.Err() == nil && !s.over(ctx, refused); {
-			_ = sleep(ctx, time.Second)
-		}
+		_ = sleep(ctx, standBack)
 	}
 	return nil
 }
 
-// work returns when the worker is to stop, or has refused a run.
-func (s *server) work(ctx context.Context, fatal <-chan error) (execution, error) {
+// work returns when the worker is to stop, or has given a batch back.
+func (s *server) work(ctx context.Context, fatal <-chan error) error {
 	for {
 		select {
 		case <-ctx.Done():
-			return execution{}, nil
+			return nil
 		case err := <-fatal:
-			return execution{}, err
-		case refused := <-s.refused:
-			return refused, nil
+			return err
+		case <-s.gaveBack:
+			return nil
 		case <-time.After(5 * time.Second):
 		}
 		if s.mu.TryLock() {
-			if s.desk != nil && (time.Since(s.used) > longestWait || s.over(ctx, s.run)) {
+			if s.desk != nil && (time.Since(s.used) > longestWait || s.over(ctx, s.serving.run)) {
 				s.closeDesk()
 				s.Emit(engine.Note{Text: "waiting for work"})
 			}
@@ -136,6 +143,16 @@ func (s *server) closeDesk() {
 func (s *server) judge(attempt context.Context, o order, data []byte) ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var b batch
+	err := errors.New("it runs another version of Cerebrum than the client")
+	if o.Protocol == protocol {
+		err = unpack(data, &b)
+	}
+	asked := subject{o.Run, b.Module}
+	maps.DeleteFunc(s.refusals, func(_ subject, r refusal) bool { return time.Since(r.at) > longestWait })
+	if before, refused := s.refusals[asked]; refused {
+		return nil, s.giveBack(attempt, before)
+	}
 	ctx, cancel := context.WithCancelCause(s.life)
 	defer cancel(nil)
 	beat := func() error {
@@ -152,8 +169,11 @@ func (s *server) judge(attempt context.Context, o order, data []byte) ([]byte, e
 			_ = beat() // The server decides when silence has lasted too long.
 		}
 	}()
-	r, err := s.answer(ctx, o, data)
+	var r reply
 	var result []byte
+	if err == nil {
+		r, err = s.answer(ctx, o, b)
+	}
 	if err == nil {
 		result, err = r.pack()
 	}
@@ -167,25 +187,18 @@ func (s *server) judge(attempt context.Context, o order, data []byte) ([]byte, e
 		s.Emit(engine.Note{Text: "gave up a batch"})
 		return nil, errors.New("the worker gave the batch up")
 	}
-	return nil, s.refuse(ctx, attempt, o.Run, r, err)
+	return nil, s.giveBack(attempt, s.refuse(ctx, asked, r, err))
 }
 
 // answer returns revisions also with an error.
-func (s *server) answer(ctx context.Context, o order, data []byte) (r reply, err error) {
-	if o.Protocol != protocol {
-		return r, errors.New("it runs another version of Cerebrum than the client")
-	}
-	var b batch
-	if err := unpack(data, &b); err != nil {
-		return r, err
-	}
-	if s.desk == nil || s.run != o.Run || s.module != b.Module {
+func (s *server) answer(ctx context.Context, o order, b batch) (r reply, err error) {
+	if asked := (subject{o.Run, b.Module}); s.desk == nil || s.serving != asked {
 		s.closeDesk()
 		s.Emit(engine.Note{Text: fmt.Sprintf("%s at commit %.10s, for workflow %s", b.Module, o.Assignment.Commit, o.Run.ID)})
 		if s.desk, err = s.open(ctx, o.Assignment, b.Module); err != nil {
 			return r, err
 		}
-		s.run, s.module = o.Run, b.Module
+		s.serving = asked
 	}
 	if b.Pages > 0 {
 		a, err := page(s.desk.Survey(), b)
@@ -202,22 +215,27 @@ func (s *server) answer(ctx context.Context, o order, data []byte) (r reply, err
 	return r, err
 }
 
-// refuse tells the run why, and gives the batch back once the worker has stopped polling for more.
-func (s *server) refuse(ctx, attempt context.Context, run execution, r reply, why error) error {
-	reason := ends(why.Error(), 8<<10)
-	s.Emit(engine.Warning{Text: "taking no work of this run: " + reason})
-	data, err := r.pack()
-	if err != nil {
-		data, _ = reply{}.pack() // An empty reply fits.
+// refuse tells the run why the worker takes no more of a module.
+func (s *server) refuse(ctx context.Context, of subject, r reply, why error) refusal {
+	refused := refusal{Worker: s.identity, Module: of.module, Reason: ends(why.Error(), 8<<10), at: time.Now()}
+	s.refusals[of] = refused
+	s.Emit(engine.Warning{Text: fmt.Sprintf("taking no work of %s: %s", refused.scope(), refused.Reason)})
+	var err error
+	if refused.Reply, err = r.pack(); err != nil {
+		refused.Reply, _ = reply{}.pack() // An empty reply fits.
 	}
 	_ = s.persist(ctx, func() error { // A run that has ended needs no reason.
-		return s.SignalWorkflow(ctx, run.ID, run.RunID, refusalSignal, refusal{Worker: s.identity, Reason: reason, Reply: data})
+		return s.SignalWorkflow(ctx, of.run.ID, of.run.RunID, refusalSignal, refused)
 	})
-	s.refused <- run
+	return refused
+}
+
+// giveBack fails a batch, once the worker has stopped polling for more.
+func (s *server) giveBack(attempt context.Context, why refusal) error {
+	s.gaveBack <- struct{}{}
 	select {
 	case <-activity.GetWorkerStopChannel(attempt):
 	case <-s.life.Done():
 	}
-	first, _, _ := strings.Cut(reason, "\n")
-	return fmt.Errorf("worker %s refused the run: %s", s.identity, first)
+	return errors.New(why.String())
 }

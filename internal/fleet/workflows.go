@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -28,6 +29,8 @@ const (
 	lifetime = 14 * 24 * time.Hour
 	// heartbeatTimeout is how long the batch of a dead worker waits for another.
 	heartbeatTimeout = 15 * time.Second
+	// longestRetry is how long a batch that was given back may stay out of the queue.
+	longestRetry = 2 * time.Second
 )
 
 // runInput is what a client needs in order to attach.
@@ -55,12 +58,24 @@ type partInput struct {
 	Batches [][]byte
 }
 
-// refusal says why a worker takes no more of a run.
+// refusal says why a worker takes no more of a module, or with none of the whole run.
 type refusal struct {
-	Worker, Reason string
+	Worker, Module, Reason string
 	// Reply is packed, and has the worker's revisions.
 	Reply []byte
 	at    time.Time
+}
+
+func (r refusal) scope() string {
+	if r.Module == "" {
+		return "this run"
+	}
+	return "module " + r.Module
+}
+
+func (r refusal) String() string {
+	first, _, _ := strings.Cut(r.Reason, "\n")
+	return fmt.Sprintf("worker %s takes no work of %s: %s", r.Worker, r.scope(), first)
 }
 
 // run lasts until its client is done. If it is cancelled, so are its parts.
@@ -99,7 +114,7 @@ func part(ctx workflow.Context, in partInput) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: lifetime, HeartbeatTimeout: heartbeatTimeout, DisableEagerExecution: true,
 		// An attempt fails for its worker's sake, so the next need not wait.
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second},
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: longestRetry},
 	})
 	var results []workflow.Future
 	for _, batch := range in.Batches {

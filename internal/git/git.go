@@ -64,7 +64,7 @@ func exitedWith1(err error) bool {
 func (r Repo) run(ctx context.Context, env map[string]string, stdin []byte, args ...string) ([]byte, error) {
 	quiet := []string{
 		"git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull,
-		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
+		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.ignoreStat=false",
 	}
 	res, err := proc.Run(ctx, proc.Cmd{
 		Args: append(quiet, args...), Dir: r.Root, Stdin: stdin, KeepStdout: true,

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"cerebrum/internal/store"
 )
@@ -75,6 +76,10 @@ func (p *Page) Results(rs Results) {
 		}
 	}
 	if rs.Command != nil && rs.Command.ShardDirs != nil {
+		if slices.ContainsFunc(rs.Runs, func(r Run) bool { return !r.Complete }) {
+			p.Linef("\nThis shard is unfinished, so `%s merge` refuses it. The same command carries on.", rs.Self)
+			return
+		}
 		p.Linef("\nGive this to `%s merge`, with the other shards:", rs.Self)
 		for _, dir := range rs.Command.ShardDirs {
 			p.Linef("  %s", dir)

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"cerebrum/internal/mutant"
 )
@@ -44,14 +47,49 @@ type Shard struct {
 	// NothingMutable says that the diff has no line to mutate.
 	NothingMutable bool       `json:"nothing_mutable"`
 	Exemptions     Exemptions `json:"exemptions"`
-	// Finished is written last.
-	Finished bool `json:"finished"`
+	// Finished is written last, and with it Sums, which has the SHA-256 of each file that a merge reads.
+	Finished bool              `json:"finished"`
+	Sums     map[string]string `json:"sums,omitempty"`
 }
 
 // SaveShard marks a run as a shard's.
-func (s Store) SaveShard(runID string, shard Shard) error {
+func (s Store) SaveShard(runID string, shard Shard) (err error) {
+	if shard.Finished {
+		if shard.Sums, err = sums(s.runDir(runID)); err != nil {
+			return err
+		}
+	}
 	return writeJSON(filepath.Join(s.runDir(runID), shardName), shard)
 }
+
+func sums(dir string) (map[string]string, error) {
+	all := map[string]string{}
+	for _, name := range []string{recordsName, sourcesName, "coverage.json"} {
+		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
+			all[name] = fmt.Sprintf("%x", sha256.Sum256(data))
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// Supersede takes the mark from the other runs of a shard's job, so that a merge of this store finds
+// one. A finished run gives way only to a finished one.
+func (s Store) Supersede(runID string, shard Shard) error {
+	runs := filepath.Dir(s.runDir(runID))
+	entries, err := os.ReadDir(runs)
+	for _, entry := range entries {
+		var old Shard
+		mark := filepath.Join(runs, entry.Name(), shardName)
+		if entry.Name() != runID && readJSON(mark, &old) == nil && old.job() == shard.job() && (shard.Finished || !old.Finished) {
+			err = errors.Join(err, os.Remove(mark))
+		}
+	}
+	return err
+}
+
+func (s Shard) job() [6]any { return [...]any{s.Plan, s.Code, s.Scope, s.Index, s.Count, s.Module} }
 
 // RunDir is where a run's files are.
 func (s Store) RunDir(id string) string { return s.runDir(id) }
@@ -105,12 +143,22 @@ func (d *ShardDir) read() error {
 
 // Records returns the shard's records, with their positions in the whole run.
 func (d ShardDir) Records() ([]mutant.Record, error) {
+	found, err := sums(d.Path)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Sums)) {
+		// PruneLogs removes the sources of older runs.
+		if pruned := name == sourcesName && found[name] == ""; !pruned && found[name] != d.Sums[name] {
+			return nil, fmt.Errorf("%s is damaged: its %s is not what the shard wrote; copy it again", d.Path, name)
+		}
+	}
 	records, err := readRecords(filepath.Join(d.Path, recordsName))
 	if err != nil {
 		return nil, err
 	}
 	if len(records) != len(d.Positions) || len(mutant.Prefix(records)) != len(records) {
-		return nil, fmt.Errorf("%s is damaged: it has %d verdicts in order, and should have %d", d.Path, len(mutant.Prefix(records)), len(d.Positions))
+		return nil, fmt.Errorf("%s is damaged: it does not have one verdict for each of its %d mutants", d.Path, len(d.Positions))
 	}
 	for i := range records {
 		records[i].Position = d.Positions[i]

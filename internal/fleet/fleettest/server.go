@@ -50,7 +50,8 @@ func (s *Server) Resume() error {
 		return err
 	}
 	s.process = exec.Command(s.program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", strconv.Itoa(s.port),
-		"--db-filename", filepath.Join(s.dir, "temporal.db"), "--log-level", "warn")
+		"--db-filename", filepath.Join(s.dir, "temporal.db"), "--log-level", "warn",
+		"--sqlite-pragma", "synchronous=OFF") // Only a power cut would lose a write.
 	s.process.Env, s.process.Stdout, s.process.Stderr = []string{"HOME=" + s.dir}, log, log
 	if err := errors.Join(s.process.Start(), log.Close()); err != nil {
 		return err
