@@ -110,9 +110,33 @@ func (t *tool) hear(w *warm.Worker, job command.Job, p placement, moves bool) *h
 	return h
 }
 
+// runCounted runs a trial, and believes a runaway only if the same tests stay far below the limits
+// without the mutant. The trace may have seen too little of a test: one that fills a cache when it runs
+// alone, or a benchmark that pauses tracing. checked says that those tests passed.
+func (h *hearing) runCounted(ctx context.Context, t warm.Trial) (o warm.Outcome, checked bool, err error) {
+	for {
+		t.Uncounted = nil
+		for test := range h.busy.Range {
+			t.Uncounted = append(t.Uncounted, test.(string))
+		}
+		if o, err = h.w.Run(ctx, t); err != nil || !o.Runaway {
+			return o, false, err
+		}
+		strict := t.UpTo(o).Unmutated()
+		strict.Strict = true
+		control, err := h.w.Run(ctx, strict)
+		if err != nil || !control.Runaway {
+			return o, control.Passed(), err
+		} else if slices.Contains(t.Uncounted, control.Current) {
+			return o, false, fast.HandedOver("its loops could not be counted")
+		}
+		h.busy.Store(control.Current, true)
+	}
+}
+
 // try gives no status if the trial settles nothing.
 func (h *hearing) try(ctx context.Context, t warm.Trial) (v mutant.Verdict, o warm.Outcome, err error) {
-	if o, err = h.w.Run(ctx, t); err != nil {
+	if o, t.Checked, err = h.runCounted(ctx, t); err != nil {
 		return v, o, err
 	}
 	passed := t.Tests[:min(o.Ran, len(t.Tests))]

@@ -43,6 +43,8 @@ type tool struct {
 	*trace
 	// states holds the digest that each selection of tests leaves without a mutant.
 	states sync.Map
+	// busy holds the tests whose loops come near their limits without a mutant.
+	busy sync.Map
 }
 
 // New makes a runner for a module whose test command Fits. sources are the files that may be mutated.

@@ -34,7 +34,7 @@ func (w *Worker) Confirm(ctx context.Context, job command.Job, t Trial, o Outcom
 	if command.Odd(proc.Result{ExitCode: o.Exit, Output: o.Output}) && !o.Hung {
 		return v, fast.HandedOver("the machine may have failed its tests")
 	}
-	t = upTo(t, o)
+	t = t.UpTo(o)
 	if !t.Checked || o.lost > w.usualLoss {
 		if passes, err := w.vouch(ctx, t.Unmutated(), o.Runaway || o.Hung || o.lost > w.usualLoss); err != nil || !passes {
 			return v, err
@@ -66,8 +66,8 @@ func (w *Worker) Confirm(ctx context.Context, job command.Job, t Trial, o Outcom
 	return v, nil
 }
 
-// upTo cuts a trial short after the test that ended it.
-func upTo(t Trial, o Outcome) Trial {
+// UpTo cuts a trial short after the test that ended it.
+func (t Trial) UpTo(o Outcome) Trial {
 	if i := slices.Index(t.Tests, o.Current); i >= 0 && t.Files == nil {
 		t.Tests = t.Tests[:i+1]
 	} else {

@@ -29,6 +29,10 @@ type Trial struct {
 	State   bool `json:"state,omitempty"`
 	Restore bool `json:"restore,omitempty"`
 	Mutated bool `json:"mutated,omitempty"`
+	// Strict counts an unmutated trial's loops, against a tenth of their limits. Uncounted lists the
+	// tests whose loops have no limit, with "" for what runs outside all.
+	Strict    bool     `json:"strict,omitempty"`
+	Uncounted []string `json:"uncounted,omitempty"`
 	// Seconds is when a helper that can end a trial does so.
 	Seconds float64 `json:"seconds,omitempty"`
 	// Nonce is the version of the source, and Changed lists the files that differ from the last trial's.

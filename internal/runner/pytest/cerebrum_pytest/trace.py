@@ -93,6 +93,9 @@ class Tracer:
         if event in SPAWNS:
             # Libraries ask other programs about the system as they load.
             self.now.blind |= not self.now.loads or event == "os.fork" or "python" in str(arguments[:2])
+        elif event == "sys.settrace":
+            # Someone has paused the trace, as benchmarks do.
+            self.now.blind |= sys.gettrace() != self.on_call and caller() not in ("threading", __name__.split(".")[0])
         elif event in ("tempfile.mkstemp", "tempfile.mkdtemp"):
             self.now.private += (os.fsdecode(arguments[0]),)
         elif (event == "open" or event in WRITES) and isinstance(arguments[0], (str, bytes, os.PathLike)):

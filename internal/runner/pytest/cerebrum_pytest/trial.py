@@ -21,6 +21,8 @@ from .trace import Tracer
 
 # Loops are counted only in a test that has used this much processor time, since counting is slow.
 BUSY_SECONDS = 0.05
+# A strict trial starts counting this much sooner, and divides the limits by as much.
+STRICTER = 10
 OUTPUT_LIMIT = 4000
 
 
@@ -61,10 +63,18 @@ class Trial:
         self.before_gap: set[pytest.Item] = set()
         self.fingerprints: list[str] = []
         self.exit = os._exit
-        self.watches = request.get("mutated") and signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
+        self.divisor = STRICTER if request.get("strict") else 1
+        self.watches = (request.get("mutated") or request.get("strict")) and signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
         if self.watches:
             signal.signal(signal.SIGVTALRM, self.start_counting)
-            signal.setitimer(signal.ITIMER_VIRTUAL, 10 * BUSY_SECONDS)
+        self.count_after(10 * BUSY_SECONDS)
+
+    def count_after(self, seconds: float) -> None:
+        if self.watches and self.current in self.request.get("uncounted", ()):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        elif self.watches:
+            # It repeats, since a test may take the trace away.
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds / self.divisor, BUSY_SECONDS / self.divisor)
 
     def pytest_configure(self, config: pytest.Config) -> None:
         # Formatting a traceback takes longer than most tests do.
@@ -105,8 +115,7 @@ class Trial:
         self.counts.clear()
         if sys.gettrace() == self.on_call:
             sys.settrace(None)
-        if self.watches:
-            signal.setitimer(signal.ITIMER_VIRTUAL, BUSY_SECONDS)
+        self.count_after(BUSY_SECONDS)
         yield
         self.note_state(item)
 
@@ -166,13 +175,14 @@ class Trial:
     def on_line(self, frame: FrameType, event: str, _argument: object) -> Any:
         place = real(frame.f_code.co_filename), frame.f_lineno
         count = self.counts[place] = self.counts.get(place, 0) + (event == "line")
-        if count > self.limits["floor"]:
+        if count * self.divisor > self.limits["floor"]:
             # Lines move with a mutant, so limits go by the function.
             name = self.sources[place[0]]
             limits = [self.limits["tests"].get(test, {}).get(f"{name} {frame.f_code.co_name}", 0) for test in ("", self.current)]
             if min(limits) < 0:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
                 sys.settrace(None)
-            elif count > max(limits):
+            elif count * self.divisor > max(limits):
                 self.progress.send({"runaway": True, "output": f"{name}:{place[1]} ran {count} times"})
                 self.exit(1)
         return self.on_line
