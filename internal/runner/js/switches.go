@@ -17,8 +17,12 @@ import (
 	"cerebrum/internal/syntax"
 )
 
-// fewestSwitches is the smallest batch that repays one more run of the suite.
-const fewestSwitches = 4
+const (
+	// fewestSwitches is the smallest batch that repays one more run of the suite.
+	fewestSwitches = 4
+	// mostAdded is how many bytes of switches a file may get. Vite takes over 1 GB for twice as many.
+	mostAdded = 256 << 10
+)
 
 // placed identifies a mutant of a batch.
 type placed struct {
@@ -44,7 +48,12 @@ func (t *tool) Prepare(ctx context.Context, workers []*warm.Worker, jobs []comma
 	}
 	t.switched = map[string][]byte{}
 	for name, switches := range byFile {
-		t.switched[name] = t.files[name].switched(switches, t.limit)
+		if text := t.files[name].switched(switches, t.limit); len(text)-len(t.files[name].Src) <= mostAdded {
+			t.switched[name] = text
+		} else {
+			maps.DeleteFunc(t.switches, func(m placed, _ int) bool { return m.path == name })
+			t.Note("each mutant of " + name + " is transformed by itself, since there are too many for switches")
+		}
 	}
 	if len(t.switches) >= fewestSwitches {
 		if passes, err := t.proveSwitches(ctx, workers); passes || err != nil {
