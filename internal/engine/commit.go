@@ -33,7 +33,7 @@ func loadCommit(ctx context.Context, clone git.Remote, a Assignment) (*Project, 
 	}
 	if edited, absent, err := clone.Hidden(ctx); err != nil {
 		return nil, err
-	} else if hidden := append(edited, absent...); hidden != nil {
+	} else if hidden := slices.Concat(edited, absent); len(hidden) > 0 {
 		return nil, fmt.Errorf("this worker's clone hides changes to %s from git, by a sparse checkout, skip-worktree or assume-unchanged; use a plain clone", some(hidden))
 	}
 	root := filepath.Join(clone.Root, a.Dir)
