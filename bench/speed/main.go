@@ -37,6 +37,7 @@ var (
 	workers  = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
 	peerName = flag.String("peer", "gremlins", "gremlins, mutmut, stryker-vitest, stryker-jest or stryker-mocha")
 	source   = flag.String("source", "", "what mutmut or Stryker is to mutate, with commas between")
+	types    = flag.Bool("types", false, "give Stryker its TypeScript checker; Cerebrum follows the build of the project")
 )
 
 // peer is another mutation tester.

@@ -20,9 +20,12 @@ type stryker struct {
 
 // install adds Stryker, with its native runner and per-test coverage, to a copy of the project.
 func (b stryker) install(dir string) error {
-	plugin := "@stryker-mutator/" + b.runner + "-runner"
+	plugins, checkers := []string{"@stryker-mutator/" + b.runner + "-runner"}, []string{}
+	if *types {
+		plugins, checkers = append(plugins, "@stryker-mutator/typescript-checker"), []string{"typescript"}
+	}
 	settings, err := json.Marshal(map[string]any{
-		"testRunner": b.runner, "plugins": []string{plugin}, "coverageAnalysis": "perTest", "concurrency": *workers,
+		"testRunner": b.runner, "plugins": plugins, "checkers": checkers, "coverageAnalysis": "perTest", "concurrency": *workers,
 		"mutate": strings.Split(*source, ","), "reporters": []string{"json"},
 	})
 	if err == nil {
@@ -32,8 +35,11 @@ func (b stryker) install(dir string) error {
 		err = os.WriteFile(filepath.Join(b.prepared(), "stryker.conf.json"), settings, 0o644)
 	}
 	if err == nil {
-		_, err = run(b.prepared(), []string{"npm", "install", "--ignore-scripts", "--no-audit", "--legacy-peer-deps",
-			"@stryker-mutator/core@" + strykerVersion, plugin + "@" + strykerVersion}, nil)
+		args := []string{"npm", "install", "--ignore-scripts", "--no-audit", "--legacy-peer-deps", "@stryker-mutator/core@" + strykerVersion}
+		for _, plugin := range plugins {
+			args = append(args, plugin+"@"+strykerVersion)
+		}
+		_, err = run(b.prepared(), args, nil)
 	}
 	return err
 }
