@@ -25,6 +25,7 @@ const (
 	activeWord
 	ranAwayWord
 	parkedWord
+	usualWord
 	headerWords
 )
 
@@ -196,7 +197,7 @@ func (w *bench) state(t trial) []byte {
 		}
 	}
 	if m := t.mutant; m != nil {
-		words[siteWord], words[activeWord] = int64(m.Probe), int64(m.ID)
+		words[siteWord], words[activeWord], words[usualWord] = int64(m.Probe), int64(m.ID), int64(t.cost())
 		// The mutant's copies of its function's loops share a probe.
 		allowed[schema.CopiedLoop] = allowed[m.Probe]
 		for _, loop := range m.Loops {

@@ -71,7 +71,7 @@ func (b *batch) plan(m *schema.Mutant, lastKiller string) (trials []trial, doubt
 		suites, budget = append(suites, suite), budget+time.Duration(singlesShare*float64(suite.cost()))
 		for _, t := range r.tests {
 			// Where the counts differ, what a test does here depends on the tests before it.
-			if t.alone && r.whole == r.apart && !slices.Contains(leftOut, t.name) {
+			if t.alone && r.whole == r.apart && !m.SetsGlobal && !slices.Contains(leftOut, t.name) {
 				singles = append(singles, trial{binary: bin, test: t, mutant: m, flags: failFast})
 			}
 		}

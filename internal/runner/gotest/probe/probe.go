@@ -24,10 +24,12 @@ const (
 	activeWord
 	ranAwayWord
 	parkedWord
+	usualWord
 	headerWords
 )
 
-// Past its allowance, a loop may still take this many turns or this much processor time.
+// Past its allowance, a loop may still take this many turns or this much time. The tests' own
+// work between two turns cannot be told from the loop's, so twice their usual time is added.
 const (
 	graceTurns = 20000000
 	graceTime  = 200 * time.Millisecond
@@ -45,9 +47,10 @@ var (
 	// Site is the probe at which it stands.
 	Site int
 
-	header, left []int64
-	turns        int
-	spent, last  time.Duration
+	header, left      []int64
+	turns             int
+	spent             time.Duration
+	lastUsed, lastNow time.Duration
 )
 
 func init() {
@@ -106,17 +109,30 @@ func Item(first, n, i int) int {
 	return i
 }
 
+// lap is the time since its last call, by the processor or the clock, whichever is less. A loaded
+// machine inflates the clock, and parallel tests the processor time.
+//
+//go:norace
+func lap() time.Duration {
+	var usage syscall.Rusage
+	var clock syscall.Timeval // Package synctest fakes time.Now.
+	_, _ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage), syscall.Gettimeofday(&clock)
+	used, now := time.Duration(usage.Utime.Nano()+usage.Stime.Nano()), time.Duration(clock.Nano())
+	gap := longestGap
+	if used-lastUsed < gap {
+		gap = used - lastUsed
+	}
+	if now-lastNow < gap {
+		gap = now - lastNow
+	}
+	lastUsed, lastNow = used, now
+	return gap
+}
+
 //go:norace
 func overdrawn(p int) {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	now := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	gap := now - last
-	if gap > longestGap {
-		gap = longestGap
-	}
-	left[p], turns, spent, last = refill, turns+refill, spent+gap, now
-	if turns <= graceTurns && spent <= graceTime {
+	left[p], turns, spent = refill, turns+refill, spent+lap()
+	if turns <= graceTurns && spent <= graceTime+2*time.Duration(header[usualWord]) {
 		return
 	}
 	stack := make([]byte, 64<<10)

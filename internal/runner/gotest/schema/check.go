@@ -34,6 +34,9 @@ type Mutant struct {
 	Reach []int
 	// LeavesState is set if its function can change what a later test sees.
 	LeavesState bool
+	// SetsGlobal is set if it is in a package-level variable's value, or in a function that assigns
+	// to one. An earlier test may then hide it, by setting the same variable.
+	SetsGlobal bool
 	// Loops are the probes of the loops in its function.
 	Loops []int
 

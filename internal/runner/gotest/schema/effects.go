@@ -61,6 +61,26 @@ func (p *Package) leavesState(f *file, code ast.Node) bool {
 	return false
 }
 
+// setsGlobal reports whether a declaration itself gives a package-level variable a value.
+func (f *file) setsGlobal(unit ast.Node) bool {
+	if _, variable := unit.(*ast.ValueSpec); variable {
+		return true
+	}
+	for n := range ast.Preorder(unit) {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			if slices.ContainsFunc(n.Lhs, f.startsAtGlobal) {
+				return true
+			}
+		case *ast.IncDecStmt:
+			if f.startsAtGlobal(n.X) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // startsAtGlobal reports whether an expression is a package-level variable or a part of one.
 func (f *file) startsAtGlobal(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {

@@ -74,6 +74,7 @@ func (c *pair) findPlaces() {
 		return
 	}
 	m.LeavesState = c.pkg.leavesState(c.before, m.unit) || c.pkg.leavesState(c.after, c.copied)
+	m.SetsGlobal = c.before.setsGlobal(m.unit) || c.after.setsGlobal(c.copied)
 	var path []ast.Node
 	for a, b := m.unit, c.copied; a != nil; a, b = c.descend(a, b) {
 		c.consider(path, a, b)
