@@ -30,19 +30,27 @@ func (e *execution) audit(ctx context.Context, n int) (*store.Audit, error) {
 		return 0
 	}
 	slices.SortStableFunc(positions, func(a, b int) int { return cmp.Compare(fresh(a), fresh(b)) })
-	result := &store.Audit{Checked: min(n, len(positions)), Disagreed: []string{}}
-	if result.Checked == 0 {
+	result := &store.Audit{Disagreed: []string{}}
+	if positions = positions[:min(n, len(positions))]; len(positions) == 0 {
 		return result, nil
 	}
-	differs := func(t ticket, r mutant.Record, v mutant.Verdict) error {
-		e.warn(fmt.Sprintf("audit: %s %s:%d was %s by the %s runner, and is %s by the command runner, twice; that stands", r.ID, r.File, r.Line, r.Status, r.Runner, v.Status))
+	// A fleet may answer twice for one mutant.
+	seen := map[int]bool{}
+	checked := func(t ticket, r mutant.Record, v mutant.Verdict) error {
 		e.recording.Lock()
-		result.Disagreed = append(result.Disagreed, r.ID)
+		seen[t.position] = true
+		if result.Checked = len(seen); v.Status != "" && !slices.Contains(result.Disagreed, r.ID) {
+			result.Disagreed = append(result.Disagreed, r.ID)
+		}
 		e.recording.Unlock()
+		if v.Status == "" {
+			return nil
+		}
+		e.warn(fmt.Sprintf("audit: %s %s:%d was %s by the %s runner, and is %s by the command runner, twice; that stands", r.ID, r.File, r.Line, r.Status, r.Runner, v.Status))
 		return e.record(t, v)
 	}
 	if e.opts.Fleet != nil {
-		return result, e.auditRemotely(ctx, positions[:result.Checked], differs)
+		return result, e.auditRemotely(ctx, positions, checked)
 	}
 	if err := e.boot(ctx); err != nil {
 		return nil, err
@@ -50,16 +58,16 @@ func (e *execution) audit(ctx context.Context, n int) (*store.Audit, error) {
 	records, tested := maps.Clone(e.records), maps.Clone(e.tested)
 	g, gctx := errgroup.WithContext(ctx)
 	g.SetLimit(e.command.Parallelism())
-	for i, position := range positions[:result.Checked] {
+	for i, position := range positions {
 		g.Go(func() error {
 			if i%auditStep == 0 {
-				e.emit(Step{fmt.Sprintf("audit: %d of %d", i, result.Checked)})
+				e.emit(Step{fmt.Sprintf("audit: %d of %d", i, len(positions))})
 			}
 			v, err := e.secondOpinion(gctx, tested[position], records[position].Status)
-			if err != nil || v.Status == "" {
+			if err != nil {
 				return err
 			}
-			return differs(tested[position], records[position], v)
+			return checked(tested[position], records[position], v)
 		})
 	}
 	return result, g.Wait()

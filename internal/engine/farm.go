@@ -204,7 +204,7 @@ func (e *execution) answered(a Answer) error {
 }
 
 // auditRemotely has workers judge the mutants at some positions again.
-func (e *execution) auditRemotely(ctx context.Context, positions []int, differs func(ticket, mutant.Record, mutant.Verdict) error) error {
+func (e *execution) auditRemotely(ctx context.Context, positions []int, checked func(ticket, mutant.Record, mutant.Verdict) error) error {
 	type audited struct {
 		ticket
 		record mutant.Record
@@ -227,9 +227,7 @@ func (e *execution) auditRemotely(ctx context.Context, positions []int, differs 
 		found, isAudit := asked[a.Key]
 		if !isAudit {
 			return e.answered(a)
-		} else if a.Verdict.Status == "" {
-			return nil
 		}
-		return differs(found.ticket, found.record, reworded(a.Verdict, func(text string) string { return unveil(e.config, text) }))
+		return checked(found.ticket, found.record, reworded(a.Verdict, func(text string) string { return unveil(e.config, text) }))
 	}))
 }
