@@ -204,7 +204,7 @@ func run(dir string, args []string, more map[string]string) (proc.Result, error)
 	})
 	res, err := proc.Run(context.Background(), proc.Cmd{Args: args, Dir: dir, Env: env.List(), KeepStdout: true})
 	if err == nil && !res.OK() {
-		err = fmt.Errorf("%s exits with %d:\n%s", args[0], res.ExitCode, res.Output)
+		err = fmt.Errorf("%s exits with %d:\n%s%s", args[0], res.ExitCode, res.Stdout, res.Output)
 	}
 	return res, err
 }
