@@ -31,16 +31,12 @@ func (p *Package) findWriters() {
 // process or its files. It does not follow pointers, so it is a guide and no proof.
 func (p *Package) leavesState(f *file, code ast.Node) bool {
 	for n := range ast.Preorder(code) {
-		var changed []ast.Expr
+		changed := assigned(n)
 		switch n := n.(type) {
 		case *ast.Ident:
 			if fn, ok := f.info.Uses[n].(*types.Func); ok && (p.writers[fn.Origin().FullName()] || fn.Pkg() != nil && fn.Pkg().Path() == "os") {
 				return true
 			}
-		case *ast.AssignStmt:
-			changed = n.Lhs
-		case *ast.IncDecStmt:
-			changed = []ast.Expr{n.X}
 		case *ast.SendStmt:
 			changed = []ast.Expr{n.Chan}
 		case *ast.UnaryExpr:
@@ -67,18 +63,22 @@ func (f *file) setsGlobal(unit ast.Node) bool {
 		return true
 	}
 	for n := range ast.Preorder(unit) {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			if slices.ContainsFunc(n.Lhs, f.startsAtGlobal) {
-				return true
-			}
-		case *ast.IncDecStmt:
-			if f.startsAtGlobal(n.X) {
-				return true
-			}
+		if slices.ContainsFunc(assigned(n), f.startsAtGlobal) {
+			return true
 		}
 	}
 	return false
+}
+
+// assigned is what a statement gives a value to.
+func assigned(n ast.Node) []ast.Expr {
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		return n.Lhs
+	case *ast.IncDecStmt:
+		return []ast.Expr{n.X}
+	}
+	return nil
 }
 
 // startsAtGlobal reports whether an expression is a package-level variable or a part of one.
