@@ -37,13 +37,15 @@ func (e *execution) audit(ctx context.Context, n int) (*store.Audit, error) {
 	// A fleet may answer twice for one mutant.
 	seen := map[int]bool{}
 	checked := func(t ticket, r mutant.Record, v mutant.Verdict) error {
+		differs := v.Status != ""
 		e.recording.Lock()
 		seen[t.position] = true
-		if result.Checked = len(seen); v.Status != "" && !slices.Contains(result.Disagreed, r.ID) {
+		result.Checked = len(seen)
+		if differs && !slices.Contains(result.Disagreed, r.ID) {
 			result.Disagreed = append(result.Disagreed, r.ID)
 		}
 		e.recording.Unlock()
-		if v.Status == "" {
+		if !differs {
 			return nil
 		}
 		e.warn(fmt.Sprintf("audit: %s %s:%d was %s by the %s runner, and is %s by the command runner, twice; that stands", r.ID, r.File, r.Line, r.Status, r.Runner, v.Status))
