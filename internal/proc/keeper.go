@@ -124,6 +124,9 @@ func watch(cmd *exec.Cmd, t *tree, c Cmd, stop <-chan os.Signal) (r Result, stop
 			memory, cpu := t.usage()
 			// Where looking is slow, it must not take the tests' share of the machine.
 			samples.Reset(min(max(sampleEvery, 50*time.Since(sampling)), 5*sampleEvery))
+			if c.WakeGo && cpu == r.CPU {
+				wakeGo(cmd.Process.Pid)
+			}
 			r.PeakMemory, r.CPU = max(r.PeakMemory, memory), max(r.CPU, cpu)
 			if c.MemoryLimit == 0 || memory <= c.MemoryLimit || r.TimedOut {
 				continue

@@ -31,6 +31,9 @@ type Cmd struct {
 	// Timeout and MemoryLimit (bytes, for the whole tree) are off when 0.
 	Timeout     time.Duration
 	MemoryLimit int64
+	// WakeGo is for a Go program, whose runtime can sleep until a stopped timer was due and miss a
+	// deadlock meanwhile. It is woken whenever it is idle.
+	WakeGo bool
 	// KeepStdout returns standard output whole, apart from Output.
 	KeepStdout bool
 }

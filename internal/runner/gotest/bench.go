@@ -115,7 +115,7 @@ func (w *bench) run(ctx context.Context, t trial) (r result, err error) {
 	if t.onDecoys {
 		env["PATH"] = filepath.Dir(w.goMarker()) + string(os.PathListSeparator) + env["PATH"]
 	}
-	cmd := proc.Cmd{Args: slices.Concat([]string{program, "-test.paniconexit0"}, w.inv.testFlags, w.selection(t), t.flags), Dir: dir, Env: env.List()}
+	cmd := proc.Cmd{Args: slices.Concat([]string{program, "-test.paniconexit0"}, w.inv.testFlags, w.selection(t), t.flags), Dir: dir, Env: env.List(), WakeGo: true}
 	cmd.Timeout, cmd.MemoryLimit = 10*time.Minute, w.Runtime.MemoryLimit
 	if t.binary.whole != nil {
 		cmd.Timeout = max(backstopFloor, time.Duration(min(float64(t.cost())*w.Runtime.TimeoutMultiplier, float64(24*time.Hour))))
