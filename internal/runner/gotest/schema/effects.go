@@ -43,8 +43,12 @@ func (p *Package) leavesState(f *file, code ast.Node) bool {
 			if n.Op == token.AND || n.Op == token.ARROW {
 				changed = []ast.Expr{n.X}
 			}
+		case *ast.SliceExpr:
+			if _, array := f.underlying(n.X).(*types.Array); array {
+				changed = []ast.Expr{n.X}
+			}
 		case *ast.CallExpr:
-			if method, ok := n.Fun.(*ast.SelectorExpr); ok {
+			if method, ok := n.Fun.(*ast.SelectorExpr); ok && !f.keepsToItself(method.Sel, n.Args) {
 				changed = []ast.Expr{method.X}
 			} else if slices.Contains([]string{"copy", "delete", "clear", "close"}, types.ExprString(n.Fun)) && len(n.Args) > 0 {
 				changed = n.Args[:1]
@@ -53,6 +57,43 @@ func (p *Package) leavesState(f *file, code ast.Node) bool {
 		if slices.ContainsFunc(changed, f.startsAtGlobal) {
 			return true
 		}
+	}
+	return false
+}
+
+// keepsToItself reports whether a method gets only copies and its caller's own arrays, as in
+// binary.BigEndian.Uint32(local[:]).
+func (f *file) keepsToItself(name *ast.Ident, args []ast.Expr) bool {
+	method, ok := f.info.Uses[name].(*types.Func)
+	if !ok || method.Signature().Recv() == nil || !plainValue(method.Signature().Recv().Type()) {
+		return false
+	}
+	return !slices.ContainsFunc(args, func(arg ast.Expr) bool {
+		if slice, ok := arg.(*ast.SliceExpr); ok {
+			if _, named := slice.X.(*ast.Ident); named && !f.startsAtGlobal(slice.X) {
+				arg = slice.X
+			}
+		}
+		return !plainValue(f.underlying(arg))
+	})
+}
+
+func (f *file) underlying(e ast.Expr) types.Type {
+	if t := f.info.TypeOf(e); t != nil {
+		return t.Underlying()
+	}
+	return types.NewInterfaceType(nil, nil)
+}
+
+// plainValue reports whether a copy of a value shares nothing that can change with the original.
+func plainValue(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Kind() != types.UnsafePointer && t.Kind() != types.Uintptr
+	case *types.Array:
+		return plainValue(t.Elem())
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return !plainValue(field.Type()) })
 	}
 	return false
 }
