@@ -3,7 +3,8 @@ package helper
 import (
 	"cmp"
 	"context"
-	"maps"
+	"log/slog"
+"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -110,5 +111,6 @@ func (s *Server) Run(ctx context.Context, r Request) (reply Reply, err error) {
 	}
 	damaged, failure := s.Worker.Tidy(ctx, host.Ran{Mutated: r.Mutated, Passed: err == nil && reply.Passed(), CutShort: err != nil || reply.Hung || reply.Runaway})
 	reply.Damaged = damaged
+	slog.Debug("a trial", "worker", s.Worker.Number, "stage", r.Stage, "from", r.From, "mutated", r.Mutated, "tests", len(r.Tests), "files", len(r.Files), "ran", reply.Ran, "passed", reply.Passed(), "took", reply.Duration, "tidy", time.Since(began)-reply.Duration)
 	return reply, cmp.Or(failure, err)
 }
