@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from operator import is_
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 from zlib import crc32
@@ -22,6 +23,8 @@ RESTLESS = {"_pytest", "pluggy", "logging", "_abc", "threading"}
 PATCHERS = {("unittest.mock", "_patch"), ("unittest.mock", "_patch_dict"), ("freezegun.api", "_freeze_time")}
 # Python and unittest keep notes under these names, which tell a later test nothing.
 NOTES = frozenset(("__warningregistry__", "__slotnames__", "_class_cleanups", "tearDown_exceptions"))
+# Objects are compared this many at a time, and one by one only where that shows a change.
+BLOCK = 32
 ADDRESS = re.compile(r"0x[0-9a-f]+")
 
 
@@ -49,9 +52,8 @@ class State:
         # A new mutant's code is no change of state.
         self.functions = [found for found in self.objects if type(found) is FunctionType]
         self.objects = [found for found in self.objects if type(found) is not FunctionType]
-        # These are kept, so that no new object gets the id of an old one.
         self.referents = [referents_of(found) for found in self.objects]
-        self.ids = list(map(id, gc.get_referents(*self.objects)))
+        self.blocks = {start: gc.get_referents(*self.objects[start : start + BLOCK]) for start in range(0, len(self.objects), BLOCK)}
         self.bare = [function for function in self.functions if not vars(function)]
         self.process = self.of_process()
 
@@ -77,10 +79,11 @@ class State:
     def changes(self) -> str:
         """Return a digest of what has changed, which equal changes give in any fork. It is "" if nothing has."""
         changed: list[object] = [value for value in self.shared if value is not None]
-        if list(map(id, gc.get_referents(*self.objects))) != self.ids:
-            for number, (found, before) in enumerate(zip(self.objects, self.referents)):
-                if list(map(id, now := referents_of(found))) != list(map(id, before)):
-                    changed += [number, *keys(found), *now]
+        for start, before in self.blocks.items():
+            if not identical(gc.get_referents(*(block := self.objects[start : start + BLOCK])), before):
+                for number, found in enumerate(block, start):
+                    if not identical(now := referents_of(found), self.referents[number]):
+                        changed += [number, *keys(found), *now]
         changed += filter(None, map(vars, self.bare))
         if (process := self.of_process()) != self.process:
             changed.append(process)
@@ -109,6 +112,10 @@ class State:
                 text = f"{kind.__name__}{len(referents)}" if referents else ADDRESS.sub("", repr(found))
             total = crc32(text.encode(errors="replace") + b"\0", total)
         return total
+
+
+def identical(these: list[object], those: list[object]) -> bool:
+    return len(these) == len(those) and all(map(is_, these, those))
 
 
 def referents_of(found: object) -> list[object]:

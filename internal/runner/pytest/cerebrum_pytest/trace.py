@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import cache
 from time import perf_counter
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, Callable
 
 import pytest
 
@@ -37,6 +37,11 @@ WRITES = {"os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.symlink", "os.li
 # The first group reads files for others, and the second reads source without a test's depending on it.
 READERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "ast", "os", "sitecustomize", "_frozen_importlib_external"}
 HARMLESS = {"importlib", "_frozen_importlib", "warnings", "_py_warnings", "traceback", "doctest", "_pytest", "logging"}
+PYTEST_ITSELF = ("_pytest", "pluggy", "_pytest.config", "_pytest._code", "_pytest.mark", "_pytest.assertion")
+# These come with nearly every call, and say nothing.
+CONSTANT_EVENTS = {"object.__getattr__", "builtins.id", "sys._getframe"}
+
+TraceFunction = Callable[[FrameType, str, object], Any]
 
 
 class Span:
@@ -68,6 +73,8 @@ class Tracer:
         self.children, self.foreign = Children(), Foreign(project)
         self.is_own = cache(lambda file: not file.startswith("<") and project.owns(real(file)))
         self.groups: Groups | None = None
+        # The trace function of each of the sources' functions, by the id of its code.
+        self.counters: dict[int, TraceFunction] = {}
         # How many lines had run outside the tests when the trace was last given.
         self.reported = -1
         self.stopped = False
@@ -79,6 +86,8 @@ class Tracer:
         self.imports: list[Span] = []
         self.modules = set(sys.modules)
         self.running = self.load
+        # Python looks this up for each event, which is slow if it is missing.
+        setattr(Tracer.on_audit, "__cantrace__", False)  # noqa: B010
         sys.addaudithook(self.on_audit)
         # multiprocessing starts processes with this, which raises no audit event.
         fork_exec = _posixsubprocess.fork_exec
@@ -116,29 +125,38 @@ class Tracer:
             self.children.note(command, environment)
 
     def on_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
+        # Most calls are pytest's. Asking a frame for its code is dearer, as that calls the audit hook.
+        if frame.f_globals.get("__package__") in PYTEST_ITSELF:
+            return None
         code = frame.f_code
         if not self.is_own(code.co_filename):
             return None
-        self.now.called[id(code)] = code, frame.f_globals
-        return self.on_line if real(code.co_filename) in self.sources and id(code) not in self.now.hot else None
+        key, path = id(code), real(code.co_filename)
+        self.now.called[key] = code, frame.f_globals
+        if path not in self.sources or key in self.now.hot:
+            return None
+        if key not in self.counters:
+            self.counters[key] = self.line_counter(code, path)
+        return self.counters[key]
 
-    def on_line(self, frame: FrameType, event: str, _argument: object) -> Any:
-        if event == "line":
-            code = frame.f_code
-            counts = self.now.lines[real(code.co_filename)]
-            line = frame.f_lineno
-            count = counts[line] = counts.get(line, 0) + 1
-            if count == FEW:
-                self.now.busy.append((code, line))
-            elif count > HOT:
-                self.now.busy.append((code, line))
-                self.now.hot[id(code)] = code
-                frame.f_trace = None
-                return None
-        return self.on_line
+    def line_counter(self, code: CodeType, path: str) -> TraceFunction:
+        def on_line(frame: FrameType, event: str, _argument: object) -> Any:
+            if event == "line":
+                counts, line = self.now.lines[path], frame.f_lineno
+                count = counts[line] = counts.get(line, 0) + 1
+                if count == FEW:
+                    self.now.busy.append((code, line))
+                elif count > HOT:
+                    self.now.busy.append((code, line))
+                    self.now.hot[id(code)] = code
+                    frame.f_trace = None
+                    return None
+            return on_line
+
+        return on_line
 
     def on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self.stopped:
+        if event in CONSTANT_EVENTS or self.stopped:
             return
         if event in SPAWNS:
             self.note_spawn(*((*arguments, None)[at] for at in SPAWNS[event]))

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import resource
-import sys
-import threading
 from collections.abc import Callable
-from types import CodeType, FrameType
 from typing import Any
 
+from .entries import Entries
 from .forks import Message
 from .paths import real
 from .state import State
@@ -22,34 +20,20 @@ class Trail:
     def __init__(self, tests: list[str], state: State | None, before: str) -> None:
         """before is the digest of the state as the trial begins."""
         self.tests, self.state, self.before = set(tests), state, before
-        self.entered: dict[int, CodeType] = {}
-        self.following = self.lost = False
+        self.entries = Entries()
+        self.lost = False
         # It is set while no followed test is known, or feared, to have left something behind.
         self.contained = state is not None
         self.looks = 0
 
-    def note(self, frame: FrameType, *_: object) -> None:
-        code = frame.f_code
-        self.entered[id(code)] = code
-
     def begin(self, test: str, may_trace: bool) -> None:
         """Start on a test, if it is one to follow."""
-        if test not in self.tests:
-            return
-        # A thread that is already there would go unseen.
-        self.lost |= not may_trace or sys.gettrace() is not None or threading.active_count() > 1
-        if not self.lost:
-            self.following = True
-            threading.settrace(self.note)
-            sys.settrace(self.note)
+        if test in self.tests:
+            self.lost = self.lost or not may_trace or not self.entries.start()
 
     def end(self, counter: Callable[..., Any]) -> None:
-        """End a test. counter is the trace function that may have taken over, and passes calls on."""
-        if self.following:
-            self.following = False
-            self.lost |= sys.gettrace() not in (self.note, counter)
-            threading.settrace(None)
-            sys.settrace(None)
+        """End a test."""
+        self.lost |= not self.entries.stop(counter)
 
     def look(self, test: str, after: str | None) -> None:
         """Look at the state where a run of followed tests ends."""
@@ -61,7 +45,7 @@ class Trail:
         entered: dict[str, list[int]] = {}
         # The mutant may have led a test to start a process.
         self.lost |= resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt > 0
-        for code in list(self.entered.values()):
+        for code in list(self.entries.codes.values()):
             self.lost |= code.co_name in ("_execute_child", "_Popen")
             if name := sources.get(real(code.co_filename)):
                 entered.setdefault(name, []).append(ANY_LINE if code.co_name == "<module>" else code.co_firstlineno)

@@ -6,9 +6,10 @@ import atexit
 import os
 import signal
 import sys
+from collections import defaultdict
 from collections.abc import Generator
 from contextlib import suppress
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 from zlib import crc32
 
@@ -18,7 +19,7 @@ from .ending import Ending
 from .forks import Channel, Message
 from .paths import Project, real
 from .state import State
-from .trace import Tracer
+from .trace import TraceFunction, Tracer
 from .trail import Trail
 
 # Loops are counted only in a test that has used this much processor time, since counting is slow.
@@ -52,7 +53,8 @@ class Trial:
         self.trail: Trail | None = None
         self.failed = False
         self.current = ""
-        self.counts: dict[tuple[str, int], int] = {}
+        # The trace function of each function that has run since this test became busy, by the id of its code.
+        self.counters: dict[int, tuple[CodeType, TraceFunction | None]] = {}
         # After these tests the whole suite would go on with one that this trial leaves out.
         self.before_gap: set[pytest.Item] = set()
         # A digest of the state at each of those gaps so far.
@@ -113,12 +115,12 @@ class Trial:
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
         self.current = item.nodeid
         self.progress.send({"current": item.nodeid})
-        self.counts.clear()
+        self.counters.clear()
         if sys.gettrace() == self.on_call:
             sys.settrace(None)
         if self.trail:
             self.trail.begin(item.nodeid, item.nodeid not in self.request.get("uncounted", ()))
-        self.count_after(BUSY_SECONDS * (FOLLOWED_SLOWER if self.trail and self.trail.following else 1))
+        self.count_after(BUSY_SECONDS * (FOLLOWED_SLOWER if self.trail and self.trail.entries.traces else 1))
         yield
         if self.trail:
             self.trail.end(self.on_call)
@@ -182,7 +184,7 @@ class Trial:
         return self.trail.summary(self.sources) if self.trail else None
 
     def start_counting(self, _signal: int, frame: FrameType | None) -> None:
-        if sys.gettrace() not in (None, self.trail and self.trail.note):
+        if sys.gettrace() not in (None, self.trail and self.trail.entries.note):
             return
         while frame:
             frame.f_trace = self.on_call(frame)
@@ -190,23 +192,34 @@ class Trial:
         sys.settrace(self.on_call)
 
     def on_call(self, frame: FrameType, *_: object) -> Any:
-        if self.trail and self.trail.following:
-            self.trail.note(frame)
-        return self.on_line if self.limits and real(frame.f_code.co_filename) in self.sources else None
+        if self.trail and self.trail.entries.traces:
+            self.trail.entries.note(frame)
+        code = frame.f_code
+        if id(code) not in self.counters:
+            name = self.limits and self.sources.get(real(code.co_filename))
+            self.counters[id(code)] = code, self.line_counter(name, code.co_name) if name else None
+        return self.counters[id(code)][1]
 
-    def on_line(self, frame: FrameType, event: str, _argument: object) -> Any:
-        place = real(frame.f_code.co_filename), frame.f_lineno
-        count = self.counts[place] = self.counts.get(place, 0) + (event == "line")
-        if count * self.divisor > self.limits["floor"]:
-            # Lines move with a mutant, so limits go by the function.
-            name = self.sources[place[0]]
-            limits = [self.limits["tests"].get(test, {}).get(f"{name} {frame.f_code.co_name}", 0) for test in ("", self.current)]
-            if min(limits) < 0:
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-                sys.settrace(None)
-                if self.trail:
-                    self.trail.end(self.on_call)
-            elif count * self.divisor > max(limits):
-                self.progress.send({"runaway": True, "output": f"{name}:{place[1]} ran {count} times", "trail": self.followed()})
+    def line_counter(self, file: str, function: str) -> TraceFunction:
+        # Lines move with a mutant, so limits go by the function.
+        limits = [self.limits["tests"].get(test, {}).get(f"{file} {function}", 0) for test in ("", self.current)]
+        most = max(self.limits["floor"], *limits if min(limits) >= 0 else [0]) // self.divisor
+        counts: dict[int, int] = defaultdict(int)
+
+        def on_line(frame: FrameType, event: str, _argument: object) -> Any:
+            line = frame.f_lineno
+            counts[line] += event == "line"
+            if counts[line] > most and min(limits) < 0:
+                self.stop_counting()
+            elif counts[line] > most:
+                self.progress.send({"runaway": True, "output": f"{file}:{line} ran {counts[line]} times", "trail": self.followed()})
                 self.exit(1)
-        return self.on_line
+            return on_line
+
+        return on_line
+
+    def stop_counting(self) -> None:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        sys.settrace(None)
+        if self.trail and self.trail.entries.traces:
+            self.trail.end(self.on_call)
