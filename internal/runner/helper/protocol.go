@@ -16,6 +16,8 @@ type Request struct {
 	Tests []string `json:"tests"`
 	Files []string `json:"files"`
 	Until string   `json:"until,omitempty"`
+	// Shared lists the modules to load before those files.
+	Shared []string `json:"shared,omitempty"`
 	// Fresh says that the process has not loaded the project, and will serve no other trial.
 	Fresh bool `json:"fresh,omitempty"`
 	// Stage is the process to fork it from, for a helper that has several.
@@ -68,6 +70,8 @@ type Reply struct {
 	State   string
 	Process int
 	Trace   json.RawMessage
+	// Shared lists the project's modules that traced test files have loaded, if each of those might run without the others.
+	Shared []string
 	// Trail is nil if a followed test was lost from sight. Sites are for a helper that knows only its probes.
 	Trail *evidence.Trail
 	Sites map[int]bool

@@ -84,6 +84,9 @@ type tool struct {
 	switches map[runner.Mutant]int
 	switched map[string][]byte
 	overlaid []string
+	// apart is set if Mocha's files need not all run, and triedApart once that is known.
+	apart      *apart
+	triedApart bool
 }
 
 func open(m runner.Module) runner.Runner {

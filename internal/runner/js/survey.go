@@ -58,6 +58,7 @@ func (t *tool) add(ctx context.Context, r *tracedRun, w *helper.Server, request 
 		return runner.Unfit{Why: err}
 	}
 	r.spans = append(r.spans, spans...)
+	r.Shared = o.Shared
 	r.Ran += o.Ran
 	r.Duration += o.Duration
 	r.Stale, r.Spent, r.Left, r.Lingers = r.Stale || o.Stale, o.Spent, cmp.Or(r.Left, o.Left), max(r.Lingers, o.Lingers)
@@ -73,15 +74,23 @@ const (
 	whenRepeated = "when they run again in one process"
 )
 
+// withProbes is a trial with a probe at every site. dir is where the worker's helpers are.
+func (t *tool) withProbes(w *helper.Server, files map[string]*probed) (r helper.Request, dir string, err error) {
+	dir, err = helper.Unpack(w.Worker, helpers)
+	r = helper.Request{Trace: true, Nonce: int(t.nonces.Add(1)), Sources: map[string][]byte{}}
+	for name, p := range files {
+		r.Sources[name] = p.traced(r.Nonce, filepath.Join(dir, "helpers", "elsewhere.cjs"))
+	}
+	return r, dir, err
+}
+
 func (t *tool) survey(ctx context.Context, w *helper.Server, files map[string]*probed) (s survey, err error) {
-	dir, err := helper.Unpack(w.Worker, helpers)
+	probes, dir, err := t.withProbes(w, files)
 	if err != nil {
 		return s, err
 	}
-	probes := helper.Request{Trace: true, Nonce: int(t.nonces.Add(1)), Sources: map[string][]byte{}}
 	markers := helper.Request{Trace: true, Nonce: int(t.nonces.Add(1)), Sources: map[string][]byte{}}
 	for name, p := range files {
-		probes.Sources[name] = p.traced(probes.Nonce, filepath.Join(dir, "helpers", "elsewhere.cjs"))
 		markers.Sources[name] = p.render(p.file.Src, nil, markers.Nonce)
 	}
 	if err := t.add(ctx, &s.first, w, probes, whenTraced); err != nil {

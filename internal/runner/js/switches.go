@@ -26,8 +26,12 @@ const (
 )
 
 // Prepare has a batch's mutants compiled into the source once, each behind a switch, since transforming
-// a file can take several times as long as running a test file. Mocha mostly transforms nothing.
+// a file can take several times as long as running a test file. Mocha mostly transforms nothing, and there it
+// finds out whether the test files can run apart.
 func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (runner.Trace, error) {
+	if t.name == mocha && len(mutants) >= fewestApart {
+		return runner.Trace{}, t.separate(ctx)
+	}
 	return runner.Trace{}, t.makeSwitches(ctx, mutants)
 }
 
@@ -85,7 +89,7 @@ func (t *tool) overlay(w *host.Worker) (changed []string, err error) {
 	return changed, err
 }
 
-// proveSwitches reports whether the suite passes with every switch off.
+// proveSwitches reports whether the suite passes with every switch off. The workers share it.
 func (t *tool) proveSwitches(ctx context.Context) (passes bool, err error) {
 	if t.name == vitest {
 		t.overlaid = slices.AppendSeq(t.overlaid, maps.Keys(t.switched))
@@ -98,7 +102,7 @@ func (t *tool) proveSwitches(ctx context.Context) (passes bool, err error) {
 		} else {
 			control.Sources = t.switched
 		}
-		if err == nil {
+		if control.Files = t.shareOf(w); err == nil {
 			outcomes[w.Worker.Number], err = w.Run(ctx, control)
 		}
 		if errors.As(err, new(helper.Ended)) {
@@ -107,6 +111,14 @@ func (t *tool) proveSwitches(ctx context.Context) (passes bool, err error) {
 		return err
 	})
 	return !slices.ContainsFunc(outcomes, func(o helper.Reply) bool { return !o.Passed() }), err
+}
+
+// shareOf gives a worker its part of the test files, or nil for all of them.
+func (t *tool) shareOf(w *helper.Server) (files []string) {
+	for i := w.Worker.Number; !t.trace.GlobalSetup && i < max(len(t.trace.Files), len(t.servers)); i += len(t.servers) {
+		files = append(files, t.trace.Files[i%len(t.trace.Files)])
+	}
+	return files
 }
 
 // nonce is that of a file's switched version. Code with a negative one is never stale.

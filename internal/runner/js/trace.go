@@ -71,7 +71,9 @@ type trace struct {
 	sticky bool
 	// lingers is what the unmutated tests give as their outcome's Lingers.
 	lingers int
-	places  map[int]place
+	// shared lists the project's modules that Mocha's test files load. It is nil if those cannot run apart.
+	shared []string
+	places map[int]place
 	// loads holds the sites that each test file passes. importsLate is set if a mutant could make one load more.
 	loads       map[string]map[int]bool
 	importsLate bool
@@ -139,6 +141,9 @@ func (s *span) duration() time.Duration { return time.Duration(s.Seconds * float
 func (t *trace) read(seen survey) error {
 	first, second := seen.first, seen.second
 	t.suite, t.spans, t.elsewhere, t.startUp = seen.suite, first.spans, seen.elsewhere, seen.startUp
+	if len(second.Shared) > 0 {
+		t.shared = second.Shared
+	}
 	for _, s := range second.spans {
 		t.took[s.File] += s.duration()
 	}

@@ -20,6 +20,8 @@ type planned struct {
 	request helper.Request
 	// spoilt is set once a shortcut's tests have failed without it, even in a new process.
 	spoilt bool
+	// stretch lists the files of a Mocha suite that are tried before all of it.
+	stretch []string
 }
 
 // A part's name is its test files, one on each line, or allFiles. That of a shortcut has inPassing before it.
@@ -44,9 +46,9 @@ func (t *tool) Plan(ctx context.Context, worker int, m runner.Mutant) (plan runn
 	if reach.beyondTests {
 		return plan, runner.Unsure("the config or a global set-up runs it")
 	}
-	t.planned[worker] = &planned{request: t.requestFor(p, m)}
+	t.planned[worker] = &planned{request: t.requestFor(p, m), stretch: t.apart.stretch(t.trace.Files, reach)}
 	plan = runner.Plan{Function: strconv.Itoa(reach.function), AtLoad: reach.early}
-	for _, files := range t.trace.apart(reach) {
+	for _, files := range t.trace.divide(reach) {
 		plan.Parts = append(plan.Parts, t.trace.part(files, reach.tests))
 	}
 	// Where a part needs a new process and that is dearer, a kill is first looked for in the present one.
@@ -154,8 +156,8 @@ func balanced(text string) bool {
 	return true
 }
 
-// apart divides what a mutant can affect into what can run by itself: each file, or with nil the whole suite.
-func (t *trace) apart(r reach) [][]string {
+// divide cuts what a mutant can affect into what can run by itself: each file, or with nil the whole suite.
+func (t *trace) divide(r reach) [][]string {
 	if !t.Isolated && r.any {
 		return [][]string{nil}
 	}
@@ -175,8 +177,11 @@ func (t *tool) Run(ctx context.Context, worker int, trial runner.Trial) (o runne
 		o, err = t.control(ctx, s, trial)
 	case strings.HasPrefix(trial.Part, inPassing):
 		o, err = t.tryInPassing(ctx, s, t.planned[worker], trial.Part)
-	default:
-		o, err = t.try(ctx, s, t.forPart(t.planned[worker].request, trial.Part))
+	case t.planned[worker].stretch != nil:
+		o, err = t.tryStretch(ctx, s, t.planned[worker])
+	}
+	if err == nil && o.End == 0 {
+		_, o, err = t.try(ctx, s, t.forPart(t.planned[worker].request, trial.Part))
 	}
 	if err == nil && t.trace.sticky {
 		err = t.renew(ctx, s)
@@ -199,7 +204,10 @@ func (t *tool) control(ctx context.Context, s *helper.Server, trial runner.Trial
 	if trial.Part != "" && len(trial.Tests) == 1 {
 		r.Until = trial.Tests[0].Name
 	}
-	if trial.Part == "" && t.trace.Isolated && !slices.ContainsFunc(trial.Tests, func(test evidence.TestID) bool { return test.Name == "" }) {
+	if t.apart != nil {
+		r.Shared = t.trace.shared
+	}
+	if (trial.Part == "" && t.trace.Isolated || t.apart != nil && trial.Tests != nil) && !slices.ContainsFunc(trial.Tests, func(test evidence.TestID) bool { return test.Name == "" }) {
 		r.Files = slices.DeleteFunc(slices.Clone(t.trace.Files), func(file string) bool {
 			return !slices.ContainsFunc(trial.Tests, func(test evidence.TestID) bool { return test.Suite == file })
 		})
@@ -216,7 +224,7 @@ func (t *tool) tryInPassing(ctx context.Context, s *helper.Server, p *planned, p
 		used := s.Used
 		control, err := s.Run(ctx, r.Unmutated())
 		if err == nil && control.Passed() && !control.Stale {
-			o, err := t.try(ctx, s, r)
+			_, o, err := t.try(ctx, s, r)
 			o.Checked = true
 			return o, err
 		}
@@ -237,26 +245,29 @@ var uncompiled = regexp.MustCompile(`SyntaxError|Transform failed|Parse(Error| f
 var forcesExit = regexp.MustCompile(` --(exit|forceExit)\b`)
 
 // try runs a trial of a mutant.
-func (t *tool) try(ctx context.Context, s *helper.Server, r helper.Request) (o runner.Outcome, err error) {
-	reply, err := t.run(ctx, s, r)
+func (t *tool) try(ctx context.Context, s *helper.Server, r helper.Request) (reply helper.Reply, o runner.Outcome, err error) {
+	reply, err = t.run(ctx, s, r)
 	final := r.Fresh || t.trace.impure == ""
 	switch {
 	case err != nil:
-		return o, err
+		return reply, o, err
 	case reply.Stale:
-		return o, cmp.Or[error](t.renew(ctx, s), runner.Unsure("code of an earlier mutant was still running"))
+		return reply, o, cmp.Or[error](t.renew(ctx, s), runner.Unsure("code of an earlier mutant was still running"))
 	case reply.Failed && !reply.Loaded && uncompiled.MatchString(reply.Output):
-		return o, runner.Unsure("it may not compile")
+		return reply, o, runner.Unsure("it may not compile")
 	case reply.Passed() && reply.Odd != "":
-		return o, runner.Unsure(reply.Odd)
+		return reply, o, runner.Unsure(reply.Odd)
 	case reply.Passed() && final && reply.Lingers > t.trace.lingers && t.name != vitest && !forcesExit.MatchString(t.line.Text()):
-		return o, runner.Unsure("it leaves a timer or a connection that may keep the tests from ending")
+		return reply, o, runner.Unsure("it leaves a timer or a connection that may keep the tests from ending")
 	}
 	o = reply.Outcome(testID(reply.Current, reply.File))
+	if !t.trace.Isolated {
+		r.Files = nil // It has loaded the modules of all.
+	}
 	o.Trail = t.trace.trail(r.Files, reply.Sites, func(name string) bool {
 		return r.Sources[name] != nil || t.name == vitest && t.switched[name] != nil
 	})
-	return o, nil
+	return reply, o, nil
 }
 
 // firstLines shortens an error to one line.

@@ -4,6 +4,7 @@
 const { createRequire } = require("node:module");
 const path = require("node:path");
 const { refuse, unload } = require("./channel.cjs");
+const { compileOnce } = require("./compiled.cjs");
 const { byName } = require("./files.cjs");
 const { strictReporter } = require("./reporters.cjs");
 
@@ -52,6 +53,7 @@ function withHelpers(context) {
  */
 function install(dir, version) {
   unload();
+  compileOnce();
   const core = createRequire(path.join(dir, "package.json")).resolve("@jest/core");
   const runnerFile = createRequire(createRequire(core).resolve("jest-config")).resolve("jest-runner");
   const Runner = require(runnerFile).default;

@@ -6,8 +6,10 @@ const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { isModuleNamespaceObject } = require("node:util").types;
 const { refuse } = require("./channel.cjs");
+const { digest } = require("./digest.cjs");
 const { strictReporter } = require("./reporters.cjs");
 const { serveHere } = require("./serve.cjs");
+const { relative } = require("./trial.cjs");
 
 /** @typedef {import("./trial.cjs").Trial} Trial */
 
@@ -40,7 +42,7 @@ function install(dir, version) {
       reloadsPackages: () => !hooked && !Object.keys(require.cache).some((file) => !preloaded.has(file) && !onlyMochas.has(file) && lasts(file)),
       run: (files, trial) => {
         forget(preloaded, setUp.length === 0 && Boolean(trial.request.trace || trial.request.restore));
-        return run(Mocha, this, files, trial);
+        return run(Mocha, this, files, trial, preloaded);
       },
     });
   };
@@ -100,16 +102,38 @@ function nameTests(suite, trial, names = new Map()) {
 }
 
 /**
+ * Reports whether the root suite has hooks or tests, which are not of any one file.
+ * @param {any} root
+ */
+function hasOwnSteps(root) {
+  return ["tests", "_beforeAll", "_afterAll", "_beforeEach", "_afterEach"].some((list) => root[list].length > 0);
+}
+
+/**
+ * Lists the project's modules that some test files have loaded.
+ * @param {string[]} files
+ * @param {Set<string>} preloaded
+ */
+function loadedBeside(files, preloaded) {
+  return Object.keys(require.cache).filter((file) => !preloaded.has(file) && !files.includes(file) && !file.includes("/node_modules/")).map(relative);
+}
+
+/**
  * @param {any} Mocha
  * @param {any} original The instance that the command line made.
  * @param {string[]} files
  * @param {Trial} trial
+ * @param {Set<string>} preloaded
  */
-async function run(Mocha, original, files, trial) {
+async function run(Mocha, original, files, trial, preloaded) {
   round++;
   const mocha = new Mocha({ ...original.options, reporter: function Silent() {} });
   mocha.bail(true);
-  for (const file of files) {
+  const { shared = [], state, trace } = trial.request;
+  trial.enter("");
+  mocha.suite.emit("pre-require", globalThis, "", mocha);
+  for (const file of shared) require(path.resolve(file));
+  for (const file of files.filter((name) => !shared.includes(relative(name)))) {
     trial.enter(file);
     mocha.suite.emit("pre-require", globalThis, file, mocha);
     mocha.suite.emit("require", await load(file), file, mocha);
@@ -128,6 +152,8 @@ async function run(Mocha, original, files, trial) {
     runner.on("fail", (/** @type {any} */ _test, /** @type {unknown} */ error) => trial.fail(error));
   });
   if (failures > 0) trial.fail("mocha reports a failure");
+  if (trace && !hooked && !hasOwnSteps(mocha.suite)) trial.reply.shared = loadedBeside(files, preloaded);
+  if (state && !trial.stopped) trial.reply.state = digest(shared.map((file) => require.cache[path.resolve(file)]?.exports));
   mocha.dispose();
 }
 

@@ -23,6 +23,8 @@ function relative(file) {
  * @property {number} [nonce]
  * @property {number} [switch]
  * @property {boolean} [trace]
+ * @property {string[]} [shared] The modules to load before the test files.
+ * @property {boolean} [state] Whether to reply with a digest of those, if the tests pass.
  * @property {boolean} [mutated]
  * @property {boolean} [fresh] Whether the trial has the process to itself.
  * @property {boolean} [restore] Whether to undo what the trial leaves behind.
@@ -32,7 +34,8 @@ function blankReply() {
   const trace = /** @type {object[]} */ ([]);
   // The sites that a mutant's tests pass. Site -1 stands for a process or a thread that they start.
   const sites = /** @type {Record<string, boolean>} */ ({});
-  return { sites, failed: false, current: "", file: "", output: "", ran: 0, trace, loaded: false, stale: false, runaway: false, left: "", odd: "", lingers: 0, spent: false };
+  const shared = /** @type {string[] | null} */ (null);
+  return { sites, shared, state: "", failed: false, current: "", file: "", output: "", ran: 0, trace, loaded: false, stale: false, runaway: false, left: "", odd: "", lingers: 0, spent: false };
 }
 
 /** @typedef {ReturnType<typeof blankReply>} Reply */
