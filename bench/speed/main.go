@@ -35,8 +35,8 @@ var (
 	cerebrum = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
 	runs     = flag.Int("runs", 3, "how many runs each figure is the median of")
 	workers  = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
-	peerName = flag.String("peer", "gremlins", "gremlins, mutmut, stryker-vitest, stryker-jest or stryker-mocha")
-	source   = flag.String("source", "", "what mutmut or Stryker is to mutate, with commas between")
+	peerName = flag.String("peer", "gremlins", "gremlins, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
+	source   = flag.String("source", "", "what a peer other than gremlins is to mutate, with commas between")
 	types    = flag.Bool("types", false, "give Stryker its TypeScript checker; Cerebrum follows the build of the project")
 )
 
@@ -57,6 +57,8 @@ func (b bench) peer() (peer, error) {
 		return nil, errors.New("this peer needs -source")
 	case *peerName == "mutmut":
 		return mutmut{b}, nil
+	case *peerName == "irradiate":
+		return irradiate{b}, nil
 	case isStryker:
 		return stryker{b, runner}, nil
 	}

@@ -21,9 +21,15 @@ const (
 
 type mutmut struct{ bench }
 
-func (b mutmut) packages() string { return filepath.Join(b.scratch, "mutmut") }
+func (b bench) packages() string { return filepath.Join(b.scratch, "packages") }
 
-// install puts mutmut beside the active Python's packages, and its settings in a copy of the project.
+// pipInstall puts a peer beside the active Python's packages.
+func (b bench) pipInstall(name string) error {
+	_, err := subject.Run(b.scratch, []string{"python3", "-m", "pip", "install", "--quiet", "--upgrade", "--target", b.packages(), name}, nil)
+	return err
+}
+
+// install also puts its settings in a copy of the project.
 func (b mutmut) install(dir string) error {
 	if err := b.prepare(dir); err != nil {
 		return err
@@ -33,8 +39,7 @@ func (b mutmut) install(dir string) error {
 	if err := os.WriteFile(filepath.Join(b.prepared(), "setup.cfg"), settings, 0o644); err != nil {
 		return err
 	}
-	_, err := subject.Run(b.scratch, []string{"python3", "-m", "pip", "install", "--quiet", "--upgrade", "--target", b.packages(), mutmutPackage}, nil)
-	return err
+	return b.pipInstall(mutmutPackage)
 }
 
 // run lists no mutants, since mutmut stores each as a whole function in a rewritten file.

@@ -10,6 +10,8 @@ import (
 	"unicode/utf16"
 
 	"cerebrum/bench/internal/subject"
+
+	"cerebrum/internal/proc"
 )
 
 // strykerVersion is the last that runs on Node 20.
@@ -55,24 +57,32 @@ func (p position) offset(src string) (offset, column int) {
 	return len(strings.Join(lines[:p.Line-1], "")) + column, column + 1
 }
 
-func (b stryker) run(_, list string) (sample, error) {
-	var report struct {
-		Files map[string]struct {
-			Source  string
-			Mutants []struct {
-				Status, Replacement string
-				Location            struct{ Start, End position }
-			}
+// strykerReport is a format that other tools write too.
+type strykerReport struct {
+	Files map[string]struct {
+		Source  string
+		Mutants []struct {
+			Status, Replacement string
+			Location            struct{ Start, End position }
 		}
 	}
+}
+
+func (b stryker) run(_, list string) (sample, error) {
+	var report strykerReport
 	res, err := b.runOnCopy(b.prepared(), []string{"node", "node_modules/.bin/stryker", "run"}, nil, func(project string) error {
 		return readJSON(filepath.Join(project, "reports", "mutation", "mutation.json"), &report)
 	})
 	if err != nil {
 		return sample{}, err
 	}
+	return report.sample(res, list)
+}
+
+// sample also writes the mutants that were tested to list.
+func (r strykerReport) sample(res proc.Result, list string) (sample, error) {
 	var edits [][]byte
-	for name, file := range report.Files {
+	for name, file := range r.Files {
 		for _, m := range file.Mutants {
 			if slices.Contains([]string{"Killed", "Survived", "Timeout"}, m.Status) {
 				start, column := m.Location.Start.offset(file.Source)

@@ -53,7 +53,8 @@ func (u uses) accountFor(name string, code *code, common string) bool {
 		return false
 	case code.isProse(name) || u.read[name] && (code.isTest(name) && !isCode(name) || data.MatchString(name)):
 		// What code outside the tests opens is not always seen.
-		return !mention(name).MatchString(common) && !code.has(mention(name), func(file string) bool { return !u.tests[file] })
+		named := mention(name)
+		return !named.MatchString(common) && !code.has(named, func(file string) bool { return !u.tests[file] })
 	}
 	return false
 }

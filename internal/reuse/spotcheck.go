@@ -41,8 +41,9 @@ func (c *Cache) spotCheck(ctx context.Context, deliver pipeline.Deliver) error {
 	if c.reused, c.carried = nil, nil; tasks == nil {
 		return nil
 	}
+	took := cmp.Or(c.Evidence(), &evidence.Suite{}).Took
 	for i := range tasks {
-		tasks[i].SuiteTime = cmp.Or(cmp.Or(c.Evidence(), &evidence.Suite{}).Took, time.Second)
+		tasks[i].SuiteTime = cmp.Or(took, time.Second)
 	}
 	c.events.Step(fmt.Sprintf("rechecking %d of the reused verdicts", len(tasks)))
 	var mu sync.Mutex

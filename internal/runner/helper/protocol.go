@@ -16,8 +16,9 @@ type Request struct {
 	Tests []string `json:"tests"`
 	Files []string `json:"files"`
 	Until string   `json:"until,omitempty"`
-	// Shared lists the modules to load before those files.
-	Shared []string `json:"shared,omitempty"`
+	// Shared lists the modules to load before those files. With OnlyLoads the files load them, and no test runs.
+	Shared    []string `json:"shared,omitempty"`
+	OnlyLoads bool     `json:"onlyLoads,omitempty"`
 	// Fresh says that the process has not loaded the project, and will serve no other trial.
 	Fresh bool `json:"fresh,omitempty"`
 	// Stage is the process to fork it from, for a helper that has several.

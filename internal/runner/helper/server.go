@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-"maps"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"

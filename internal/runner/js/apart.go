@@ -1,6 +1,7 @@
 package js
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,12 @@ func (t *tool) separate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		// Mocha loads every file before the first test, so a later one can set the scene for an earlier.
+		if all, err := t.runApart(ctx, s, ""); err != nil {
+			return err
+		} else if all.State != loaded.State {
+			return entangled("loading the test files changes the project's modules")
+		}
 		for _, file := range t.shareOf(s) {
 			alone, err := t.runApart(ctx, s, file)
 			switch {
@@ -64,20 +71,24 @@ func (t *tool) separate(ctx context.Context) error {
 	return err
 }
 
-// runApart traces one test file after the shared modules. If it is one of those, only they are loaded.
+// runApart traces one test file after the shared modules. If it is one of those, only they are loaded. With ""
+// all test files are, and no test runs.
 func (t *tool) runApart(ctx context.Context, s *helper.Server, file string) (alone tracedRun, err error) {
 	r, _, err := t.withProbes(s, t.trace.files)
 	if err != nil {
 		return alone, err
 	}
 	r.Files, r.Shared, r.State, r.Restore = []string{file}, t.trace.shared, true, true
+	if file == "" {
+		r.Files, r.OnlyLoads = nil, true
+	}
 	switch alone.Reply, err = s.Run(ctx, r); {
 	case err != nil:
 		return alone, err
 	case !alone.Passed() || alone.Odd != "" || alone.Left != "" || alone.Stale:
-		return alone, entangled(fmt.Sprintf("%s does not pass by itself, or changes the process", file))
+		return alone, entangled(fmt.Sprintf("%s does not pass by itself, or changes the process", cmp.Or(file, "loading the test files")))
 	case alone.State == "":
-		return alone, entangled("the project's modules hold too much, or something that cannot be looked into")
+		return alone, entangled("the tests write a file or open a connection, or the project's modules hold too much, or something that cannot be looked into")
 	}
 	return alone, json.Unmarshal(alone.Trace, &alone.spans)
 }

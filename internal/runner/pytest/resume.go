@@ -55,16 +55,13 @@ type resumed struct {
 	test string
 }
 
-// passesResumed reports whether a test that has failed passes without the mutant in a fork from the same place, by itself
-// or after the tests between. Otherwise something is lost by a fork there, and no trial starts so any more.
+// passesResumed reports whether the tests up to one that has failed pass without the mutant, if they start at the
+// same place. Otherwise something is lost by a fork there, and no trial starts so any more.
 func (t *tool) passesResumed(ctx context.Context, s *helper.Server, from int, failed string) (bool, error) {
 	if _, known := t.proved.Load(resumed{from, failed}); known {
 		return true, nil
 	}
-	reply, err := s.Run(ctx, helper.Request{Stage: collected, From: from, Tests: []string{failed}})
-	if err == nil && !reply.Passed() {
-		reply, err = s.Run(ctx, helper.Request{Stage: collected, From: from, Until: failed})
-	}
+	reply, err := s.Run(ctx, helper.Request{Stage: collected, From: from, Until: failed})
 	if err != nil {
 		return false, err
 	}
@@ -73,6 +70,8 @@ func (t *tool) passesResumed(ctx context.Context, s *helper.Server, from int, fa
 		t.neverResumes.Store(true)
 		return false, nil
 	}
-	t.proved.Store(resumed{from, failed}, true)
+	for _, test := range t.trace.Tests[from:min(from+reply.Ran, len(t.trace.Tests))] {
+		t.proved.Store(resumed{from, test.Name}, true)
+	}
 	return true, nil
 }

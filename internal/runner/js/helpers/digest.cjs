@@ -1,6 +1,7 @@
 // Sums up all that some modules lead to, with the variables of their closures, so that two loads can be compared.
 "use strict";
 const { createHash } = require("node:crypto");
+const { EventEmitter } = require("node:events");
 const Module = require("node:module");
 const { types } = require("node:util");
 
@@ -10,7 +11,11 @@ const textOf = Function.prototype.call.bind(Function.prototype.toString);
 
 // Beyond these, a digest would take longer than most suites.
 const MOST_FUNCTIONS = 500;
-const MOST_OBJECTS = 50_000;
+const MOST_VALUES = 500_000;
+
+// Node's other classes may keep something where no property shows it.
+const CLASSES = [Object, Array, Map, Set, Date, RegExp, Error, TypeError, RangeError, ArrayBuffer, Buffer, Uint8Array, Uint32Array, Float64Array, EventEmitter];
+const PLAIN = new Set([...CLASSES.map((one) => one.prototype), getPrototypeOf(function* () {}.prototype)]);
 
 /** @param {unknown} value */
 function isObject(value) {
@@ -32,6 +37,9 @@ function builtIns() {
   const second = first.flatMap(valuesOf);
   return new Set([...first, ...second, ...second.flatMap(valuesOf)]);
 }
+
+/** @type {Set<unknown> | undefined} */
+let known;
 
 /** @type {any} */
 let session;
@@ -71,20 +79,17 @@ function scopesOf(fn) {
  */
 function contents(found) {
   if (types.isProxy(found) || types.isWeakMap(found) || types.isWeakSet(found) || types.isPromise(found) || types.isGeneratorObject(found)) return undefined;
+  if ((ArrayBuffer.isView(found) || types.isAnyArrayBuffer(found)) && found.byteLength > MOST_VALUES) return undefined;
   if (types.isMap(found)) return [...Map.prototype.entries.call(found)].flat();
   if (types.isSet(found)) return [...Set.prototype.values.call(found)];
   if (types.isDate(found)) return [Date.prototype.getTime.call(found)];
   if (types.isRegExp(found)) return [String(found)];
   if (types.isAnyArrayBuffer(found)) return [Buffer.from(found).toString("hex")];
-  if (types.isDataView(found)) return [found.buffer];
-  if (typeof found !== "function") return [];
+  if (typeof found !== "function") return known?.has(getPrototypeOf(found)) && !PLAIN.has(getPrototypeOf(found)) ? undefined : [];
   // A class's private fields show nowhere.
   if (/^class\b[^]*\.#/.test(textOf(found))) return undefined;
   return scopesOf(found)?.flatMap((scope) => Object.entries(scope).filter(([name]) => !name.startsWith("__cerebrum")).sort(([a], [b]) => (a < b ? -1 : 1)).flat());
 }
-
-/** @type {Set<unknown> | undefined} */
-let known;
 
 /**
  * @param {unknown[]} roots
@@ -94,7 +99,9 @@ function digest(roots) {
   known ??= builtIns();
   /** @type {Map<unknown, number>} */
   const seen = new Map();
-  const [pending, words] = [[...roots], []];
+  const pending = [...roots];
+  /** @type {unknown[]} */
+  const words = [];
   let functions = 0;
   try {
     while (pending.length > 0) {
@@ -105,7 +112,7 @@ function digest(roots) {
       else if (known.has(found) || isLoader(found)) words.push(String(getOwnPropertyDescriptor(found, "name")?.value));
       else {
         seen.set(found, seen.size);
-        const inside = (functions += Number(typeof found === "function")) <= MOST_FUNCTIONS && seen.size <= MOST_OBJECTS && contents(found);
+        const inside = (functions += Number(typeof found === "function")) <= MOST_FUNCTIONS && words.length + pending.length <= MOST_VALUES && contents(found);
         if (!inside) return "";
         for (const one of inside) pending.push(one);
         pending.push(getPrototypeOf(found), inside.length);
@@ -115,6 +122,8 @@ function digest(roots) {
         }
       }
     }
+  } catch {
+    return "";
   } finally {
     inspect("Runtime.releaseObjectGroup", { objectGroup: "cerebrum" });
   }

@@ -7,6 +7,7 @@ const { pathToFileURL } = require("node:url");
 const { isModuleNamespaceObject } = require("node:util").types;
 const { refuse } = require("./channel.cjs");
 const { digest } = require("./digest.cjs");
+const outside = require("./outside.cjs");
 const { strictReporter } = require("./reporters.cjs");
 const { serveHere } = require("./serve.cjs");
 const { relative } = require("./trial.cjs");
@@ -129,16 +130,18 @@ async function run(Mocha, original, files, trial, preloaded) {
   round++;
   const mocha = new Mocha({ ...original.options, reporter: function Silent() {} });
   mocha.bail(true);
-  const { shared = [], state, trace } = trial.request;
+  const { shared = [], state, trace, onlyLoads } = trial.request;
+  outside.touched = false;
   trial.enter("");
   mocha.suite.emit("pre-require", globalThis, "", mocha);
-  for (const file of shared) require(path.resolve(file));
+  for (const file of onlyLoads ? [] : shared) require(path.resolve(file));
   for (const file of files.filter((name) => !shared.includes(relative(name)))) {
     trial.enter(file);
     mocha.suite.emit("pre-require", globalThis, file, mocha);
     mocha.suite.emit("require", await load(file), file, mocha);
     mocha.suite.emit("post-require", globalThis, file, mocha);
   }
+  if (onlyLoads) mocha.suite.suites = [];
   const names = nameTests(mocha.suite, trial);
   trial.enter("");
   /** @type {number} */
@@ -153,7 +156,7 @@ async function run(Mocha, original, files, trial, preloaded) {
   });
   if (failures > 0) trial.fail("mocha reports a failure");
   if (trace && !hooked && !hasOwnSteps(mocha.suite)) trial.reply.shared = loadedBeside(files, preloaded);
-  if (state && !trial.stopped) trial.reply.state = digest(shared.map((file) => require.cache[path.resolve(file)]?.exports));
+  if (state && !trial.stopped && !outside.touched) trial.reply.state = digest(shared.map((file) => require.cache[path.resolve(file)]?.exports));
   mocha.dispose();
 }
 

@@ -78,12 +78,12 @@ function noteRead(file) {
 /**
  * @param {any} owner
  * @param {string} name
- * @param {(first: any) => void} note It is given the first argument of each call.
+ * @param {(...args: any[]) => void} note It is given the arguments of each call.
  */
 function watch(owner, name, note) {
   owner[name] = new Proxy(owner[name], {
-    apply: (target, self, args) => (note(args[0]), Reflect.apply(target, self, args)),
-    construct: (target, args, as) => (note(args[0]), Reflect.construct(target, args, as)),
+    apply: (target, self, args) => (note(...args), Reflect.apply(target, self, args)),
+    construct: (target, args, as) => (note(...args), Reflect.construct(target, args, as)),
   });
 }
 
@@ -95,4 +95,4 @@ for (const name of ["open", "readFile"]) watch(fs.promises, name, noteRead);
 syncBuiltinESMExports();
 Object.defineProperty(globalThis, "__cerebrum", { value: probe, configurable: true });
 
-module.exports = probe;
+module.exports = Object.assign(probe, { watch });

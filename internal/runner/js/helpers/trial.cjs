@@ -24,6 +24,7 @@ function relative(file) {
  * @property {number} [switch]
  * @property {boolean} [trace]
  * @property {string[]} [shared] The modules to load before the test files.
+ * @property {boolean} [onlyLoads] Whether to have the test files load those themselves, and run no test.
  * @property {boolean} [state] Whether to reply with a digest of those, if the tests pass.
  * @property {boolean} [mutated]
  * @property {boolean} [fresh] Whether the trial has the process to itself.

@@ -28,21 +28,22 @@ class Entries:
         code = frame.f_code
         self.codes[id(code)] = code
 
-    def note_once(self, code: CodeType, _offset: int) -> object:
+    def note_once(self, code: CodeType, _offset: int, thrown: object = None) -> object:
         """It goes on between the tests that are followed, which may add a few functions and saves switching."""
         self.codes[id(code)] = code
-        return MONITORING.DISABLE
+        return MONITORING.DISABLE if thrown is None else None
 
     def start(self) -> bool:
         """Report whether every entry will be seen."""
         if MONITORING and MONITORING.get_tool(TOOL) is None:
             MONITORING.use_tool_id(TOOL, "cerebrum")
-            for event in (MONITORING.events.PY_START, MONITORING.events.PY_RESUME):
+            events = MONITORING.events.PY_START, MONITORING.events.PY_RESUME, MONITORING.events.PY_THROW
+            for event in events:
                 MONITORING.register_callback(TOOL, event, self.note_once)
-            MONITORING.set_events(TOOL, MONITORING.events.PY_START | MONITORING.events.PY_RESUME)
+            MONITORING.set_events(TOOL, sum(events))
             self.monitors = True
-        # A trace function would not see a thread that is already there.
-        self.active = self.monitors or sys.gettrace() is None and threading.active_count() == 1
+        # A thread that is already there would go unseen.
+        self.active = threading.active_count() == 1 and (self.monitors or sys.gettrace() is None)
         if self.traces:
             threading.settrace(self.note)
             sys.settrace(self.note)

@@ -37,7 +37,6 @@ WRITES = {"os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.symlink", "os.li
 # The first group reads files for others, and the second reads source without a test's depending on it.
 READERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "ast", "os", "sitecustomize", "_frozen_importlib_external"}
 HARMLESS = {"importlib", "_frozen_importlib", "warnings", "_py_warnings", "traceback", "doctest", "_pytest", "logging"}
-PYTEST_ITSELF = ("_pytest", "pluggy", "_pytest.config", "_pytest._code", "_pytest.mark", "_pytest.assertion")
 # These come with nearly every call, and say nothing.
 CONSTANT_EVENTS = {"object.__getattr__", "builtins.id", "sys._getframe"}
 
@@ -72,6 +71,8 @@ class Tracer:
         self.project, self.sources = project, project.sources
         self.children, self.foreign = Children(), Foreign(project)
         self.is_own = cache(lambda file: not file.startswith("<") and project.owns(real(file)))
+        packages = {module.__name__: file for module, file in loaded_modules().items() if module.__name__.split(".")[0] in ("_pytest", "pluggy")}
+        self.tools = {name for name, file in packages.items() if not project.owns(file)}
         self.groups: Groups | None = None
         # The trace function of each of the sources' functions, by the id of its code.
         self.counters: dict[int, TraceFunction] = {}
@@ -126,7 +127,7 @@ class Tracer:
 
     def on_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
         # Most calls are pytest's. Asking a frame for its code is dearer, as that calls the audit hook.
-        if frame.f_globals.get("__package__") in PYTEST_ITSELF:
+        if frame.f_globals.get("__package__") in self.tools:
             return None
         code = frame.f_code
         if not self.is_own(code.co_filename):
