@@ -121,16 +121,15 @@ func (t *tool) runFrom(ctx context.Context, s *helper.Server, p *planned, from i
 	return o, err
 }
 
-// control runs the suite from a stage, up to a test if one is named. Where it can, it tries its tests by themselves first.
+// control runs the suite from a stage, up to a test if one is named. A closing one tries its tests by themselves first.
 func (t *tool) control(ctx context.Context, s *helper.Server, trial runner.Trial) (runner.Outcome, error) {
 	r := helper.Request{Stage: cmp.Or(trial.Part, started)}
-	if trial.Part == "" || trial.Part == collected && trial.Tests != nil {
+	if trial.Part == "" {
 		reply, err := s.Run(ctx, t.byThemselves(trial.Tests))
 		if ctx.Err() != nil || err == nil && reply.Passed() {
 			return reply.Outcome(evidence.TestID{}), err
 		}
-	}
-	if trial.Part != "" && len(trial.Tests) == 1 {
+	} else if len(trial.Tests) == 1 {
 		r.Until = trial.Tests[0].Name
 	}
 	reply, err := s.Run(ctx, r)
