@@ -36,7 +36,7 @@ func commands() map[string]func(*script, bool, []string) {
 		"project": project, "commit": commit, "needs": needs, "exits": exits, "unescape": unescape, "replace": replace,
 		"verdicts": verdicts, "judged": judged, "lastrun": lastRun, "field": field, "sql": query, "applies": applies,
 		"model": startModel, "requests": requests, "fingerprint": fingerprint, "await": await, "gone": gone, "same": same,
-		"likeinit": likeInit, "outcomes": outcomes,
+		"likeinit": likeInit, "outcomes": outcomes, "firstgap": firstGap,
 	} {
 		all[name] = func(ts *script, neg bool, args []string) {
 			if neg {
@@ -199,6 +199,15 @@ func lastRun(ts *script, _ []string) {
 	if survivors := mutant.Survivors(records); len(survivors) > 0 {
 		ts.Setenv("ID", survivors[0].ID)
 	}
+}
+
+// firstgap sets $GAP to the id of the first gap that the last command has printed.
+func firstGap(ts *script, _ []string) {
+	found := regexp.MustCompile(`gap (\w{12})`).FindStringSubmatch(ts.ReadFile("stdout"))
+	if found == nil {
+		ts.Fatalf("no gap was printed")
+	}
+	ts.Setenv("GAP", found[1])
 }
 
 // applies requires that git takes each stored diff of the newest run, and that it makes exactly

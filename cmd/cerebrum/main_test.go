@@ -29,6 +29,9 @@ func TestKill(t *testing.T) { runScripts(t, "kill") }
 // TestEdits runs the transcripts of what follows an edit: reuse, `watch` and --changed-tests.
 func TestEdits(t *testing.T) { runScripts(t, "edits") }
 
+// TestGaps is about why survivors went unnoticed, and how they are grouped.
+func TestGaps(t *testing.T) { runScripts(t, "gaps") }
+
 // TestGrade runs the transcripts of `grade`.
 func TestGrade(t *testing.T) { runScripts(t, "grade") }
 

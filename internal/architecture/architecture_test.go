@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"report"},
 	{"run", "kill", "grading"},
 	{"shard", "session"},
-	{"reuse"},
+	{"findings", "reuse"},
 	{"pipeline"},
 	{"propose"},
 	{"project"},
@@ -34,12 +34,12 @@ var layers = [][]string{
 	{"runner/host"},
 	{"lang/all"},
 	{"lang/*"},
-	{"gate", "grade", "operator/llm", "target"},
+	{"explain", "gate", "grade", "lang/golang/see", "operator/llm", "target"},
 	{"lang", "preset/presettest"},
-	{"accept", "operator/builtin", "outline", "preset", "prompt", "store", "workspace"},
+	{"accept", "gaps", "operator/builtin", "outline", "preset", "prompt", "store", "workspace"},
 	{"config", "coverage", "event", "git", "model", "model/modeltest", "syntax"},
 	{"mutant"},
-	{"atomicfile", "debuglog", "evidence", "proc", "shell", "testenv", "testenv/*", "textfile", "usage"},
+	{"atomicfile", "debuglog", "evidence", "proc", "shell", "shortname", "testenv", "testenv/*", "textfile", "usage"},
 }
 
 // importers lists, for some packages, the only ones that may import them. Patterns count here too.

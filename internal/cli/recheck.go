@@ -53,7 +53,7 @@ tests as they are now. It asks no model and stores nothing. It exits with 3 if o
 func (a *app) toRecheck(p *project.Project, args []string) (mutants []mutant.Proposal, last lastRuns, err error) {
 	var ids, paths []string
 	for _, arg := range args {
-		_, unknown := p.Store().Find(arg)
+		_, unknown := p.Store().FindAll([]string{arg})
 		if unknown != nil && (isThere(arg) || isThere(filepath.Join(p.Config.Root, arg)) || strings.ContainsAny(arg, "./")) {
 			paths = append(paths, arg)
 		} else {

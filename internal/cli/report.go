@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"cerebrum/internal/gaps"
+	"cerebrum/internal/mutant"
 	"cerebrum/internal/project"
 	"cerebrum/internal/propose"
 	"cerebrum/internal/report"
@@ -20,9 +23,9 @@ const defaultTrend = 20
 
 type reportFlags struct {
 	output
-	runID, model           string
-	survivors, hunks, last bool
-	trend                  int
+	runID, model                 string
+	gaps, survivors, hunks, last bool
+	trend                        int
 	// paths narrow the survivors that are listed.
 	paths []string
 }
@@ -31,8 +34,9 @@ func (a *app) reportCommand() *cobra.Command {
 	var f reportFlags
 	cmd := &cobra.Command{
 		Use:   "report [PATH...]",
-		Short: "Show a stored run, its survivors or the trend",
+		Short: "Show a stored run, its gaps, its survivors or the trend",
 		Example: `  cerebrum report
+  cerebrum report --gaps
   cerebrum report --survivors
   cerebrum report src/tax.py:rate_for
   cerebrum report --open
@@ -70,6 +74,7 @@ func (a *app) reportCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.runID, "run-id", "", "the run with this `ID` (default: each module's latest)")
 	flags.BoolVar(&f.last, "last", false, "exactly the runs and the gate of the last run command, even if it stored none")
+	flags.BoolVar(&f.gaps, "gaps", false, "every gap in the tests, best first")
 	flags.BoolVar(&f.survivors, "survivors", false, "every survivor, with a suggested test if a model is named")
 	flags.StringVar(&f.model, "model", "", "the `ID` of the model that suggests tests (default: mutation.model)")
 	flags.BoolVar(&f.hunks, "hunk-positions", false, "the diffs whose start line fitted no one place")
@@ -127,7 +132,10 @@ func (a *app) report(cmd *cobra.Command, f reportFlags) error {
 func reportPage(page *report.Page, p *project.Project, f reportFlags, rs report.Results, trend []store.Run) {
 	runs := rs.Runs
 	var sections []func()
-	if f.survivors || len(f.paths) > 0 {
+	if f.gaps {
+		sections = append(sections, func() { eachRun(page, runs, page.Gaps) })
+	}
+	if f.survivors || len(f.paths) > 0 && !f.gaps {
 		sections = append(sections, func() { eachRun(page, runs, page.Survivors) })
 	}
 	if f.hunks {
@@ -226,7 +234,7 @@ func byModule(runs []store.Run) [][]store.Run {
 func (a *app) showCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "show ID",
-		Short: "Show one mutant: its diff, its verdict and the tests' output",
+		Short: "Show one gap, or one mutant with its diff, its verdict and the tests' output",
 		Example: `  cerebrum show 3fa9c1d07b52
   cerebrum show 3fa9          # the start of an id will do`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeSurvivors,
@@ -235,13 +243,31 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			found, err := p.Store().Find(args[0])
+			named, err := p.Store().FindAll(args)
 			if err != nil {
 				return err
+			}
+			found := named[0]
+			if !strings.HasPrefix(found.ID, args[0]) {
+				return a.showGap(p, named)
 			}
 			repeat := a.repeat(found.Record)
 			a.document = map[string]any{"mutant": found, "repeat": repeat}
 			return a.print(func(page *report.Page) { page.Mutant(found, repeat) })
 		},
 	}
+}
+
+func (a *app) showGap(p *project.Project, members []store.Found) error {
+	accepted, err := p.Accepted()
+	if err != nil {
+		return err
+	}
+	records := make([]mutant.Record, len(members))
+	for i, found := range members {
+		records[i] = found.Record
+	}
+	gap := gaps.Of(records, func(id string) bool { return accepted[id].ID != "" })[0]
+	a.document = map[string]any{"gap": gap, "mutants": gap.Members}
+	return a.print(func(page *report.Page) { page.Gap(gap, a.self()) })
 }

@@ -97,6 +97,8 @@ type Mutation struct {
 	MutantsPerTarget int
 	// Focus is a sentence on the bugs that matter.
 	Focus string
+	// SkipRules names the built-in rules that are switched off.
+	SkipRules []string
 	// RulesWithoutKey is on_missing_key: builtin.
 	RulesWithoutKey bool
 	// Prices is keyed by model.

@@ -60,6 +60,11 @@ func keys() []key {
 		{"mutation", "budget_usd", func(r *reader, f field) { r.cfg.Mutation.BudgetUSD = r.budget(f) }},
 		{"mutation", "mutants_per_target", func(r *reader, f field) { r.cfg.Mutation.MutantsPerTarget = r.integer(f, 1) }},
 		{"mutation", "focus", func(r *reader, f field) { r.cfg.Mutation.Focus = strings.Join(strings.Fields(r.text(f)), " ") }},
+		{"mutation", "skip_rules", func(r *reader, f field) {
+			for _, item := range r.items(f) {
+				r.cfg.Mutation.SkipRules = append(r.cfg.Mutation.SkipRules, strings.ToLower(strings.TrimSpace(r.filled(item))))
+			}
+		}},
 		{"mutation", "on_missing_key", func(r *reader, f field) { r.cfg.Mutation.RulesWithoutKey = r.choice(f, "fail", "builtin") == "builtin" }},
 		{"mutation", "prices", func(r *reader, f field) { r.cfg.Mutation.Prices = r.prices(f) }},
 

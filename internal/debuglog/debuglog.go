@@ -59,7 +59,7 @@ func (l *Log) KeepIn(dir string) {
 	defer l.mu.Unlock()
 	if l.dir == "" {
 		l.dir = dir
-		l.waiting = []byte(redact(string(l.waiting))) // The project may have named more secrets.
+		l.waiting = []byte(Redact(string(l.waiting))) // The project may have named more secrets.
 		l.flush()
 	}
 }
@@ -110,7 +110,7 @@ func clean(_ []string, a slog.Attr) slog.Attr {
 	case slog.KindDuration:
 		a.Value = slog.DurationValue(a.Value.Duration().Round(time.Millisecond))
 	case slog.KindString, slog.KindAny:
-		a.Value = slog.StringValue(fmt.Sprintf("%.*s", maxValue, redact(a.Value.String())))
+		a.Value = slog.StringValue(fmt.Sprintf("%.*s", maxValue, Redact(a.Value.String())))
 	}
 	return a
 }
@@ -155,7 +155,8 @@ func hideValue(value string) {
 	}
 }
 
-func redact(text string) string {
+// Redact takes the secrets out of a text.
+func Redact(text string) string {
 	var found []string
 	for value := range hidden.Range {
 		if strings.Contains(text, value.(string)) {

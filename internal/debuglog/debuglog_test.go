@@ -51,7 +51,7 @@ func TestSecretsThatAreSpelledOutAreRedacted(t *testing.T) {
 		"curl https://host/hooks/T1/abcdefghijklmnop12345678": "curl https://host/hooks/T1/[key]",
 		"printed from-the-config and not-a-secret":            "printed [key] and not-a-secret",
 	} {
-		if got := redact(text); got != want {
+		if got := Redact(text); got != want {
 			t.Errorf("%s gives %s", text, got)
 		}
 	}

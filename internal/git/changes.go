@@ -43,6 +43,29 @@ type Changes struct {
 	Files []string
 	// lines is keyed by path from the repository's root. A nil set stands for a whole new file.
 	lines map[string]map[int]bool
+	// Hunks holds, by path, those of each file that the base has too.
+	Hunks map[string][]Hunk
+}
+
+// Hunk is some whole lines that stand in the place of others. Line is the first of New, or if that is empty the one after it.
+type Hunk struct {
+	Line     int
+	Old, New string
+}
+
+func hunksOf(f *gitdiff.File) (hunks []Hunk) {
+	for _, fragment := range f.TextFragments {
+		texts := map[gitdiff.LineOp][]string{}
+		for _, l := range fragment.Lines {
+			texts[l.Op] = append(texts[l.Op], l.Line)
+		}
+		h := Hunk{int(fragment.NewPosition), strings.Join(texts[gitdiff.OpDelete], ""), strings.Join(texts[gitdiff.OpAdd], "")}
+		if h.New == "" {
+			h.Line++
+		}
+		hunks = append(hunks, h)
+	}
+	return hunks
 }
 
 // Touches reports whether the file has an added or changed line.
@@ -68,7 +91,7 @@ func (r Repo) Changes(ctx context.Context, span Range, skip []string) (*Changes,
 	if err != nil {
 		return nil, err
 	}
-	c := &Changes{MergeBase: base, lines: map[string]map[int]bool{}}
+	c := &Changes{MergeBase: base, lines: map[string]map[int]bool{}, Hunks: map[string][]Hunk{}}
 	options := slices.Concat(plainPatch, []string{"-M", "-l0", "--ignore-submodules=all", base})
 	args := append([]string{"diff-index"}, options...)
 	if span.To != "" {
@@ -91,7 +114,9 @@ func (r Repo) Changes(ctx context.Context, span Range, skip []string) (*Changes,
 		return nil, fmt.Errorf("read git's diff: %w", err)
 	}
 	for _, f := range files {
-		c.set(f.NewName, addedIn(f))
+		if c.set(f.NewName, addedIn(f)); !f.IsNew {
+			c.Hunks[f.NewName] = hunksOf(f)
+		}
 		c.Files = append(c.Files, slices.DeleteFunc([]string{f.OldName, f.NewName}, func(name string) bool { return name == "" })...)
 	}
 	files, err = r.withFilter(ctx, files)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"cerebrum/internal/judge/machine"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/runner"
 	"cerebrum/internal/runner/command"
@@ -97,7 +98,7 @@ func (r *reference) mend(ctx context.Context, w *worker, file string, failed com
 			failed = o
 		}
 	}
-	if mentions(failed.Last().Output, diskFull...) {
+	if machine.DiskFull(failed.Last().Output) {
 		return failed, r.commands.Failure(w.number, "the disk is full, so a failing test proves nothing", failed)
 	}
 	f := r.commands.Failure(w.number, "the tests no longer pass on unmutated code, even in a fresh worktree", failed)

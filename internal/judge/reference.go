@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/judge/machine"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/runner"
@@ -122,7 +123,7 @@ func (r *reference) judgeOn(ctx context.Context, w *worker, job Job) (mutant.Ver
 	return r.verdict(job, o, limit), nil
 }
 
-func odd(o command.Outcome) bool { return machineMayHaveFailed(o.Last().ExitCode, o.Last().Output) }
+func odd(o command.Outcome) bool { return machine.MayHaveFailed(o.Last().ExitCode, o.Last().Output) }
 
 // confirmFailure takes a failure for the mutant's doing only once a control has passed and the
 // failure has repeated as often as the suite's flakiness demands.

@@ -21,11 +21,9 @@ func (j *Judge) SpotCheck(ctx context.Context, job Job, status mutant.Status, us
 			return mutant.Verdict{}, err
 		}
 	}
-	rt := j.options.Runtime
-	limits := host.Limits{Time: timeLimit(usual, rt), Memory: cmp.Or(rt.MemoryLimit, host.BuildLimits.Memory)}
 	var o command.Outcome
 	err := j.pool.borrow(ctx, func(w *worker) (err error) {
-		o, err = j.reference.commands.Run(ctx, w.number, command.Trial{Mutant: job.mutant(), Test: limits, Unbuilt: true})
+		o, err = j.reference.commands.Run(ctx, w.number, command.Trial{Mutant: job.mutant(), Test: j.roughLimits(usual), Unbuilt: true})
 		w.suspect = w.suspect || o.Damaged || o.Last().CutShort()
 		return err
 	})
@@ -35,4 +33,9 @@ func (j *Judge) SpotCheck(ctx context.Context, job Job, status mutant.Status, us
 		return mutant.Verdict{}, err
 	}
 	return j.SecondOpinion(ctx, job, status)
+}
+
+// roughLimits are for a run of the test command that has no baseline to go by.
+func (j *Judge) roughLimits(usual time.Duration) host.Limits {
+	return host.Limits{Time: timeLimit(usual, j.options.Runtime), Memory: cmp.Or(j.options.Runtime.MemoryLimit, host.BuildLimits.Memory)}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/judge/machine"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner"
 )
@@ -49,11 +50,12 @@ func reachOf(plan runner.Plan) (reach evidence.Reach) {
 // compiles, and which tests reach it, is always today's answer.
 func (f *fast) recall(job Job, plan runner.Plan, reach evidence.Reach) mutant.Verdict {
 	traced := f.suite.all()
-	if f.options.Recall == nil || job.Key == 0 || plan.Invalid != "" || !needsTrial(plan) || traced == nil || traced.Partial || f.ledger.trust().flaky {
+	if f.options.Recall == nil || job.Key == 0 || plan.Invalid != "" || traced == nil || traced.Partial || f.ledger.trust().flaky {
 		return mutant.Verdict{}
 	}
 	v, stands := f.options.Recall(job.Key, reach, traced)
-	if !stands || v.Status == mutant.Survived && plan.Doubt != "" {
+	// With no trial to spare, an earlier verdict only brings its explanation.
+	if !stands || v.Status == mutant.Survived && plan.Doubt != "" || !needsTrial(plan) && (v.Reason != mutant.NeverDiffers || reach.Tests == nil) {
 		return mutant.Verdict{}
 	}
 	v.Cached = true
@@ -67,6 +69,9 @@ func (f *fast) follow(ctx context.Context, w *worker, job Job, plan runner.Plan)
 	}
 	if err := f.build(ctx, w, job.mutant()); err != nil {
 		return v, err
+	}
+	if plan.Equivalent {
+		return mutant.Verdict{Status: mutant.Equivalent, Reason: "it compiles to the same code"}, nil
 	}
 	at := placeOf(job, plan.Function)
 	parts := slices.Concat(f.ranker.rank(plan.Shortcuts, at, job.LastKiller, &f.suite), f.ranker.rank(plan.Parts, at, job.LastKiller, &f.suite))
@@ -100,9 +105,9 @@ func (f *fast) follow(ctx context.Context, w *worker, job Job, plan runner.Plan)
 	case !loaded:
 		return v, runner.NotLoaded
 	case len(plan.Parts) == 0:
-		v.Reason = "no test runs the code that it changes"
+		v.Reason = mutant.NotReached
 	case !needsTrial(plan):
-		v.Reason = "no test makes it differ from the original"
+		v.Reason = mutant.NeverDiffers
 	}
 	v.Status, v.Trail = mutant.Survived, trail
 	return v, nil
@@ -152,9 +157,9 @@ func (f *fast) confirm(ctx context.Context, w *worker, job Job, part runner.Part
 	case o.End == runner.CutShort:
 		// The commands can tell a slow mutant on a loaded machine from one that never ends.
 		return v, runner.Unsure(cmp.Or(o.Reason, tooSlow))
-	case toolTimeout.MatchString(o.Output):
+	case machine.TimedOut(o.Output):
 		return v, runner.Unsure(tooSlow)
-	case o.End != runner.Deadlocked && machineMayHaveFailed(o.Exit, o.Output):
+	case o.End != runner.Deadlocked && machine.MayHaveFailed(o.Exit, o.Output):
 		return v, runner.Unsure("the machine may have failed its tests")
 	case o.End == runner.Looped:
 		v.Reason = fmt.Sprintf("a loop or recursion ran over %d times as often as without the mutant", runner.LoopFactor)

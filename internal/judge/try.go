@@ -1,15 +1,19 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/runner"
 	"cerebrum/internal/runner/command"
+	"cerebrum/internal/runner/host"
 )
 
 // Trial is one run of the build and test commands, with no verdict drawn from it.
@@ -114,4 +118,34 @@ func (j *Judge) Reach(ctx context.Context, jobs []Job) ([]evidence.Reach, error)
 		})
 	}
 	return all, g.Wait()
+}
+
+// Observe runs the unmutated tests once with other content in some files, which may be new. It draws no verdict,
+// and needs no baseline. usual is how long they take, or 0.
+func (j *Judge) Observe(ctx context.Context, files map[string][]byte, source string, usual time.Duration) (t Trial, err error) {
+	err = j.pool.borrow(ctx, func(w *worker) error {
+		line := ""
+		if j.isFast() && j.fast.suite.all() != nil {
+			if narrower, can := j.fast.runner.(runner.Narrower); can {
+				line = narrower.TestsOf(slices.Collect(maps.Keys(files)))
+			}
+			if warm, can := j.fast.runner.(runner.Rerunner); can {
+				o, err := warm.Rerun(ctx, w.number, files)
+				t = Trial{Passed: o.End == runner.Passed, Output: o.Output}
+				return err
+			}
+		}
+		limits := j.roughLimits(cmp.Or(usual, j.Pace()))
+		o, err := j.reference.commands.Run(ctx, w.number, command.Trial{
+			Mutant: runner.Mutant{Path: source}, Files: files, Line: line, Build: host.BuildLimits, Test: limits,
+			Unbuilt: j.options.Setup.Module.Build == "" || j.fast != nil && !j.fast.builds,
+		})
+		w.suspect = w.suspect || o.Damaged || o.Last().CutShort()
+		t = Trial{Passed: o.Passed(), Output: o.Last().Output}
+		return err
+	})
+	if is[runner.Unsure](err) || is[runner.Unfit](err) {
+		return Trial{Output: err.Error()}, nil
+	}
+	return t, err
 }

@@ -32,6 +32,10 @@ type Language struct {
 	NewTests NewTests
 	// Rewrites says which harmless edits `grade` may make.
 	Rewrites Rewrites
+	// Watch says how the values of its expressions are recorded, in order to explain a survivor.
+	Watch Watch
+	// IsPublic reports whether other code may call a function of a file. If it is nil, any may be.
+	IsPublic func(f *syntax.File, name string) bool
 	// LeavesNoRecord reports whether tests can depend on a file, of any language, that compiles to no
 	// code of its own, so that no coverage tool lists it.
 	LeavesNoRecord func(f *syntax.File) bool
@@ -72,6 +76,18 @@ type Rewrites struct {
 	AssignmentDeclares bool
 	// WholeFile says that the parser needs a file's head, and is quick enough to read all of it each time.
 	WholeFile bool
+}
+
+// Watch has a language's code report values. With the zero value it cannot. docs/languages.md gives the log's format.
+type Watch struct {
+	// Call names a function that takes a site, a slot and a value, logs them, and returns the value.
+	Call string
+	// Supply gives the files that declare it for a source which has been rewritten as text, with that source among
+	// them. It returns nil if that cannot be done. read gives a file of the repository, or nil.
+	Supply func(f *syntax.File, text []byte, log string, read func(name string) []byte) map[string][]byte
+	// Typed says that a name may be a constant with no type of its own, that reading a field runs no code, and that whole
+	// numbers divide to whole numbers. Call then takes further values, for the slots that follow.
+	Typed bool
 }
 
 // installed is filled by Install before main starts, and is only read after that.

@@ -50,6 +50,7 @@ type Record struct {
 	// HunkPosition says what is wrong with the start line of a diff that could not be placed.
 	HunkPosition  string `json:"hunk_position,omitempty"`
 	SuggestedTest string `json:"suggested_test,omitempty"`
+	Finding
 }
 
 // Propose gives the mutant its stored form. The diff is left out when src is nil, for a mutant

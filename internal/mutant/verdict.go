@@ -35,7 +35,7 @@ func (s Status) Scored() bool { return s.Caught() || s == Survived }
 
 // Agrees reports whether two statuses say the same of a mutant: caught, missed or invalid.
 func (s Status) Agrees(other Status) bool {
-	missed := func(s Status) bool { return s == Survived || s == NoCoverage }
+	missed := func(s Status) bool { return s == Survived || s == NoCoverage || s == Equivalent }
 	return s == other || s.Caught() && other.Caught() || missed(s) && missed(other)
 }
 

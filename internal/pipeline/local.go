@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -290,6 +291,16 @@ func (l *Local) Builds(ctx context.Context, mutants []mutant.Mutant) ([]bool, er
 	l.sound = true
 	l.events.Step("building the mutants")
 	return l.Judge.Builds(ctx, l.unkeyed(mutants))
+}
+
+// Observe is as in judge.Judge, for after Settle.
+func (l *Local) Observe(ctx context.Context, files map[string][]byte, source string, usual time.Duration) (judge.Trial, error) {
+	if err := errors.Join(l.resume(), l.start(ctx)); err != nil {
+		return judge.Trial{}, err
+	}
+	t, err := l.Judge.Observe(ctx, files, source, usual)
+	l.sound = err == nil
+	return t, err
 }
 
 // Reach says which tests can notice each mutant. It tests none.

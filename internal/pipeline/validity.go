@@ -7,10 +7,12 @@ import (
 	"fmt"
 
 	"cerebrum/internal/event"
+	"cerebrum/internal/lang"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/operator/llm"
 	"cerebrum/internal/project"
 	"cerebrum/internal/propose"
+	"cerebrum/internal/syntax"
 )
 
 // refusalsShown is how many invalid given mutants get a warning. All have their reason stored.
@@ -75,6 +77,8 @@ func (v *validity) check(c *propose.Candidate) (p mutant.Proposal, repeats strin
 		c.Verdict = propose.Rejected("it does not parse: " + err.Error())
 	} else if same {
 		c.Verdict = &mutant.Verdict{Status: mutant.Equivalent, Reason: "it changes only comments or spacing"}
+	} else if rewrites := lang.Named(f.Language).Rewrites; rewrites.Code && f.IsNeverRead(syntax.Span{Start: c.Offset, End: c.End()}, c.Replacement, rewrites.AssignmentDeclares) {
+		c.Verdict = &mutant.Verdict{Status: mutant.Equivalent, Reason: "it changes a value that is never read"}
 	}
 	return p, repeats, nil
 }

@@ -8,10 +8,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cerebrum/internal/config"
 	"cerebrum/internal/git"
 	"cerebrum/internal/model"
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/preset"
 )
 
@@ -27,6 +29,11 @@ func Load(ctx context.Context, path string) (*Project, error) {
 	cfg, err := config.Load(path)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range cfg.Mutation.SkipRules {
+		if !slices.Contains(builtin.Names(), name) {
+			return nil, fmt.Errorf("%s: skip_rules names %q, and the rules are %s", path, name, strings.Join(builtin.Names(), ", "))
+		}
 	}
 	p, err := Checkout(ctx, cfg.Root)
 	if err != nil {

@@ -61,6 +61,9 @@ func (s Secrets) Redact(text string) string {
 	return text
 }
 
+// RedactAny also takes out the value of any variable that is named like a secret, and what is spelled like one.
+func (s Secrets) RedactAny(text string) string { return debuglog.Redact(s.Redact(text)) }
+
 // Hide redacts warnings, which may quote a tool's output.
 func (s Secrets) Hide(events event.Sink) event.Sink {
 	return func(e event.Event) {

@@ -37,6 +37,7 @@ func NewFollowUp(s store.Store, run store.Run, warn func(text string)) (*FollowU
 // FollowUp is NewFollowUp for a run that tests them.
 func (p *Picker) FollowUp(run store.Run) (*FollowUp, error) {
 	f, err := NewFollowUp(p.project.Store(), run, p.events.Warn)
+	f.Open = slices.DeleteFunc(f.Open, func(e store.Earlier) bool { return p.skips(e.Rule) })
 	stored := make([]mutant.Proposal, len(f.Open))
 	for i, e := range f.Open {
 		stored[i] = e.Proposal

@@ -125,6 +125,10 @@ func (p *Picker) wants(name string, line int) bool {
 	return (p.Line == 0 || p.Line == line) && p.Module.View.HasLine(name, line)
 }
 
+func (p *Picker) skips(rule string) bool {
+	return slices.Contains(p.project.Config.Mutation.SkipRules, rule)
+}
+
 // List gives an operator's targets in a file, where the tests run them. It asks no model, whose mutants
 // have no edit.
 func (p *Picker) List(operator mutant.Origin, name string) ([]mutant.Mutant, error) {
@@ -145,8 +149,14 @@ func (p *Picker) list(operator mutant.Origin, name string, uncovered bool) (muta
 		return nil, err
 	}
 	reach, file := target.NewReach(p.Module.Coverage, name, f), p.project.InProject(name)
-	mutants = slices.DeleteFunc(builtin.Mutants(f), func(m mutant.Mutant) bool {
-		return !p.wants(name, m.Line) || reach.Misses(m.Edit) != uncovered
+	mutants = builtin.Mutants(f)
+	if changes := p.Module.View.Changes; changes != nil {
+		mutants = builtin.WithUndone(mutants, f, changes.Hunks[name])
+	}
+	mutants = slices.DeleteFunc(mutants, func(m mutant.Mutant) bool {
+		// Lines that were deleted have no line of their own.
+		wanted := p.wants(name, m.Line) || m.Rule == builtin.UndoRule && p.Line == 0 && p.Module.View.Names(name, m.Line)
+		return !wanted || reach.Misses(m.Edit) != uncovered || p.skips(m.Rule)
 	})
 	for i := range mutants {
 		mutants[i].File = file

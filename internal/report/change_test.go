@@ -35,9 +35,10 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	for i := range 5000 {
 		diff := "@@\n" + strings.Repeat("-"+strings.Repeat("`", 500)+"\n", 50)
 		proposal := mutant.Proposal{File: fmt.Sprint("f", i%1000), Line: i, Diff: diff, Rationale: strings.Repeat("@", 9000)}
-		run.Survivors = append(run.Survivors, Survivor{Record: mutant.Record{Proposal: proposal}})
+		run.Survivors = append(run.Survivors, Survivor{Record: mutant.Record{Proposal: proposal, Status: mutant.Survived}})
 	}
-	if page, err := (Results{Runs: []Run{run}}).Markdown(); err != nil || len(page) > 65536 || !strings.Contains(string(page), "more are left out") {
+	run.findGaps()
+	if page, err := (Results{Runs: []Run{run}}).Markdown(); err != nil || len(page) > 65536 || !strings.Contains(string(page), "more do not fit") {
 		t.Errorf("got %d bytes, %v", len(page), err)
 	}
 }

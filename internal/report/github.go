@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -30,10 +29,9 @@ func (rs Results) Annotations() ([]byte, error) {
 			annotate("warning", s.Line, s.last, unreadTitle, o.Reason)
 		}
 	}
-	worst, _ := digest(rs.Runs...)
-	for _, s := range worst {
-		annotate("warning", store.Line{File: s.File, Line: s.Line}, s.Line, fmt.Sprintf("No test notices this bug (%s, %s)", s.Severity, s.ID),
-			fmt.Sprintf("%.500s\n%s", cmp.Or(s.Rationale, string(s.Type)), changedLines(s.Diff)))
+	open, _ := openGaps(rs.Runs...)
+	for _, g := range open {
+		annotate("warning", store.Line{File: g.File, Line: g.Line}, g.Line, fmt.Sprintf("A gap in the tests (%s, %s)", g.ID, size(g)), gapText(g))
 	}
 	if c := rs.Command; c != nil {
 		for _, e := range c.Exemptions.Added {
@@ -69,7 +67,7 @@ type stretch struct {
 
 // stretches joins lines that lie close together, and takes a handful for each file.
 func stretches(lines []store.Line) (all []stretch) {
-	const gap = 2
+	const gap, perFile = 2, 5
 	taken := map[string]int{}
 	for _, l := range lines {
 		if n := len(all); n > 0 && all[n-1].File == l.File && l.Line <= all[n-1].last+gap {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/grade"
+	"cerebrum/internal/shortname"
 	"cerebrum/internal/store"
 )
 
@@ -33,7 +34,7 @@ func (g Grade) short(name string) string {
 	for _, s := range g.Reviewers {
 		names = append(names, s.Name)
 	}
-	return shortNames(names)[name]
+	return shortname.Of(names, OneLine)[name]
 }
 
 // makeup describes the cases in sentences.
@@ -208,8 +209,8 @@ func (p *Page) Grade(g Grade, full bool, cerebrum string) {
 	for _, s := range g.Reviewers {
 		p.Linef("\n%s: %s", p.paint(bold, g.short(s.Name)), g.Facts(s))
 		for _, group := range mistakesOf(s) {
-			if !full && len(group.List) > worstShown {
-				group.List, more = group.List[:worstShown], true
+			if !full && len(group.List) > mistakesShown {
+				group.List, more = group.List[:mistakesShown], true
 			}
 			for _, m := range group.List {
 				p.mistake(group.Title, m, full)
@@ -243,7 +244,7 @@ func (p *Page) GradeTrend(rows []store.GradeRow) {
 	for _, r := range rows {
 		names = append(names, r.Reviewer)
 	}
-	short := shortNames(names)
+	short := shortname.Of(names, OneLine)
 	t := table{{"grade", "reviewer", "detects", "false alarms", "errors", "bugs", "kind", "cases of"}}
 	for _, r := range slices.Backward(rows) {
 		t = append(t, []string{r.ID, short[r.Reviewer], percent(r.Detection), percent(r.FalsePositives), fmt.Sprint(r.Errors), fmt.Sprint(r.Bugs), r.Kind, r.CasesOf[max(0, len(r.CasesOf)-6):]})
@@ -275,3 +276,6 @@ func (g Grade) Markdown() ([]byte, error) {
 	}
 	return m.out.Bytes(), nil
 }
+
+// mistakesShown is how many of each kind a summary has.
+const mistakesShown = 3

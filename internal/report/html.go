@@ -16,7 +16,7 @@ import (
 var web embed.FS
 
 // scripts are joined in this order, and share one scope.
-var scripts = []string{"dom.js", "data.js", "chart.js", "mutant.js", "overview.js", "lists.js", "source.js", "app.js"}
+var scripts = []string{"dom.js", "data.js", "chart.js", "mutant.js", "gaps.js", "overview.js", "lists.js", "source.js", "app.js"}
 
 // functions are what the templates may call.
 var functions = template.FuncMap{"json": embedded, "plain": Plain, "oneLine": OneLine, "mistakes": mistakesOf, "where": where, "changes": changes}

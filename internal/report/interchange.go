@@ -101,8 +101,8 @@ var (
 	sarifText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 )
 
-// SARIF has a result for each survivor that is not accepted: GitHub alerts on suppressed results too.
-// Its fingerprint is the mutant's id, which outlasts moved lines. GitHub's uploader computes
+// SARIF has a result for each gap that is not accepted: GitHub alerts on suppressed results too.
+// Its fingerprints are its id and its example's, which outlast moved lines. GitHub's uploader computes
 // primaryLocationLineHash itself, and warns of any other value.
 func (rs Results) SARIF() ([]byte, error) {
 	results, rules, indexes := []object{}, []object{}, map[string]int{}
@@ -111,11 +111,10 @@ func (rs Results) SARIF() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range run.Survivors {
-			if s.Accepted != "" {
-				continue
-			}
-			rule := operator(s.Record)
+		open, _ := openGaps(run)
+		for _, g := range open {
+			example := g.Example()
+			rule := operator(example)
 			if _, listed := indexes[rule]; !listed {
 				indexes[rule] = len(rules)
 				rules = append(rules, object{
@@ -123,16 +122,19 @@ func (rs Results) SARIF() ([]byte, error) {
 					"help": object{"text": "Add a test that fails with this change, or accept it with `cerebrum accept`."},
 				})
 			}
-			region := object{"startLine": max(1, s.Line)}
-			if start, end, _, placed := extent(s.Record, sources[s.File].Text); placed {
-				region = object{"startLine": start.Line, "startColumn": start.Column, "endLine": end.Line, "endColumn": end.Column}
+			related := []object{}
+			for i, r := range g.Members[1:g.Open] {
+				location := rs.sarifLocations(r.File, sarifRegion(r, sources[r.File].Text))[0]
+				location["id"], location["message"] = i, object{"text": sarifText.Replace(Plain(r.ID + ": " + r.Rationale))}
+				related = append(related, location)
 			}
 			results = append(results, object{
-				"ruleId": rule, "ruleIndex": indexes[rule], "level": cmp.Or(sarifLevels[s.Severity], "warning"),
-				"message":             object{"text": sarifText.Replace(Plain(fmt.Sprintf("No test notices this bug. %s\n%s", s.Rationale, changedLines(s.Diff))))},
-				"locations":           rs.sarifLocations(s.File, region),
-				"partialFingerprints": object{"cerebrumMutantId/v1": s.ID},
-				"properties":          object{"severity": s.Severity, "module": run.Module},
+				"ruleId": rule, "ruleIndex": indexes[rule], "level": cmp.Or(sarifLevels[g.Severity], "warning"),
+				"message":             object{"text": sarifText.Replace(Plain(gapText(g)))},
+				"locations":           rs.sarifLocations(g.File, sarifRegion(example, sources[g.File].Text)),
+				"relatedLocations":    related,
+				"partialFingerprints": object{"cerebrumMutantId/v1": example.ID, "cerebrumGapId/v1": g.ID},
+				"properties":          object{"severity": g.Severity, "module": run.Module, "survivors": g.Survivors[:g.Open]},
 			})
 		}
 	}
@@ -144,6 +146,13 @@ func (rs Results) SARIF() ([]byte, error) {
 			"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": rs.sarifUnread()}},
 		}},
 	})
+}
+
+func sarifRegion(r mutant.Record, src []byte) object {
+	if start, end, _, placed := extent(r, src); placed {
+		return object{"startLine": start.Line, "startColumn": start.Column, "endLine": end.Line, "endColumn": end.Column}
+	}
+	return object{"startLine": max(1, r.Line)}
 }
 
 func (rs Results) sarifLocations(file string, region object) []object {

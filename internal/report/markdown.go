@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,7 +10,7 @@ import (
 // A comment on GitHub holds 65,536 characters.
 const (
 	commentRoom = 55_000
-	// openInComment is how many survivors are shown before the rest are folded.
+	// openInComment is how many gaps are shown before the rest are folded.
 	openInComment = 5
 	mostModules   = 50
 )
@@ -47,7 +46,7 @@ func (rs Results) Markdown() ([]byte, error) {
 		}
 		m.linef("")
 	}
-	m.survivors(rs)
+	m.gaps(rs)
 	return m.out.Bytes(), nil
 }
 
@@ -88,21 +87,31 @@ func changes(diff string) (lines []string) {
 
 func changedLines(diff string) string { return strings.Join(changes(diff), "\n") }
 
-func (m *markdown) survivors(rs Results) {
-	worst, open := digest(rs.Runs...)
-	if open == 0 {
+func (m *markdown) gaps(rs Results) {
+	open, survivors := openGaps(rs.Runs...)
+	if open == nil {
 		return
 	}
-	m.linef("### %s that the tests miss\n", Count(open, "bug"))
+	proved := map[string]Survivor{}
+	for _, r := range rs.Runs {
+		for _, s := range r.Survivors {
+			if s.TestProved {
+				proved[s.Gap] = s
+			}
+		}
+	}
+	m.linef("### %s in the tests, from %s that they miss\n", Count(len(open), "gap"), Count(survivors, "bug"))
 	shown := 0
-	for _, s := range worst {
+	for _, g := range open {
 		if m.out.Len() > commentRoom {
 			break
 		} else if shown++; shown == openInComment+1 {
-			m.linef("<details><summary>More survivors</summary>\n")
+			m.linef("<details><summary>More gaps</summary>\n")
 		}
-		m.linef("**%s:%d** (%s, %s) %s\n", s.File, s.Line, string(s.Severity), s.ID, fmt.Sprintf("%.300s", cmp.Or(s.Rationale, string(s.Type))))
-		if m.code("diff", changedLines(s.Diff)); s.TestProved {
+		m.linef("**%s:%d** (%s, %s) %s\n", g.File, g.Line, g.ID, size(g), g.Summary)
+		m.code("diff", changedLines(g.Example().Readable()))
+		m.linef("%s\n", advice(g))
+		if s, has := proved[g.ID]; has {
 			m.linef("A proved test, for %s:\n", s.Proof.TestFile)
 			m.code("", fmt.Sprintf("%.1500s", s.SuggestedTest))
 		}
@@ -110,9 +119,9 @@ func (m *markdown) survivors(rs Results) {
 	if shown > openInComment {
 		m.linef("</details>\n")
 	}
-	if shown < open {
-		m.linef("%d more are left out: at most one is shown for a line, and %d for a file.\n", open-shown, perFile)
+	if shown < len(open) {
+		m.linef("%d more do not fit in a comment.\n", len(open)-shown)
 	}
-	m.linef("Add a test, or if a bug does not matter, accept it:\n")
+	m.linef("If a gap does not matter, accept it:\n")
 	m.code("sh", rs.Self+" accept ID --reason TEXT")
 }

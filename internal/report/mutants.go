@@ -80,7 +80,7 @@ func (p *Page) shortDiff(diff string) {
 func (p *Page) Verdict(r mutant.Record) {
 	p.Linef("%s %s %s  %s", p.status(r.Status), r.ID, p.place(r), p.paint(faint, cmp.Or(r.KilledBy, r.Reason, r.Rationale)))
 	if r.Status == mutant.Survived {
-		p.shortDiff(r.Diff)
+		p.shortDiff(r.Readable())
 	}
 }
 
@@ -109,10 +109,13 @@ func (p *Page) Survivors(r Run) {
 		if s.Rationale != "" {
 			p.Linef("  - %s", s.Rationale)
 		}
+		if why := whyText(s.Record); why != "" {
+			p.Linef("  - %s", why)
+		}
 		if s.Accepted != "" {
 			p.Linef("  Accepted: %s", s.Accepted)
 		}
-		p.diff("  ", body(s.Diff))
+		p.diff("  ", body(s.Readable()))
 		p.suggestion("  ", s.SuggestedTest, s.Proof)
 	}
 	for _, fate := range []string{store.Persisting, store.Fixed} {
@@ -122,7 +125,7 @@ func (p *Page) Survivors(r Run) {
 		}
 		for _, e := range earlier {
 			p.Linef("%s %s  %s  %s after %s", p.place(e.Record), operator(e.Record), e.ID, fate, Count(e.Streak, "run"))
-			p.shortDiff(e.Diff)
+			p.shortDiff(e.Readable())
 		}
 	}
 }
@@ -132,14 +135,14 @@ func (p *Page) Mutant(m store.Found, repeat string) {
 	p.Linef("%s %s %s", p.status(m.Status), m.ID, p.place(m.Record))
 	for _, fact := range [][2]string{
 		{"Bug", m.Rationale}, {"Kind", strings.TrimSpace(string(m.Type) + " " + m.Rule)}, {"Origin", string(m.Origin)},
-		{"Reason", m.Reason}, {"Killed by", m.KilledBy}, {"Tests", fewTests(m.Record)}, {"Run", m.RunID},
+		{"Reason", m.Reason}, {"Why", whyText(m.Record)}, {"Gap", m.Gap}, {"Killed by", m.KilledBy}, {"Tests", fewTests(m.Record)}, {"Run", m.RunID},
 	} {
 		if fact[1] != "" {
 			p.Linef("%-10s %s", fact[0], fact[1])
 		}
 	}
 	if p.Linef(""); m.Diff != "" {
-		p.diff("", body(m.Diff))
+		p.diff("", body(m.Readable()))
 	} else if m.Original != "" {
 		p.Linef("%q was to become %q", m.Original, m.Replacement)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"cerebrum/internal/accept"
+	"cerebrum/internal/gaps"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
 )
@@ -18,6 +19,8 @@ type Run struct {
 	store.Run
 	// Survivors are worst first.
 	Survivors []Survivor `json:"survivors"`
+	// Gaps are best first. Every survivor is in one.
+	Gaps []gaps.Gap `json:"gaps"`
 	// Earlier says what became of the survivors that were open when it began.
 	Earlier []store.Earlier `json:"earlier_survivors"`
 	// Change is from the latest earlier run that measured the same thing, or nil.
@@ -84,7 +87,7 @@ func load(s store.Store, run store.Run, earlier []store.Run, accepted accept.Lis
 		return r, err
 	}
 	for i, record := range survivors {
-		r.Survivors = append(r.Survivors, Survivor{Record: record, Streak: streaks[i], Accepted: accepted[record.ID].Reason})
+		r.Survivors = append(r.Survivors, Survivor{Record: record.WithFinding(), Streak: streaks[i], Accepted: accepted[record.ID].Reason})
 	}
 	r.Alike = slices.DeleteFunc(slices.Clone(earlier), func(e store.Run) bool { return !run.Comparable(e) || e.EstimatedScore == nil })
 	if len(r.Alike) > 0 && run.EstimatedScore != nil {
@@ -98,7 +101,17 @@ func load(s store.Store, run store.Run, earlier []store.Run, accepted accept.Lis
 	r.untested = untestedBefore(s, run, survivors, earlier)
 	handed, err := s.Earlier(run.ID)
 	r.Earlier = append([]store.Earlier{}, handed...)
-	return r, errors.Join(err, addProofs(s, r, earlier))
+	err = errors.Join(err, addProofs(s, r, earlier))
+	r.findGaps()
+	return r, err
+}
+
+func (r *Run) findGaps() {
+	records, settled := make([]mutant.Record, len(r.Survivors)), map[string]bool{}
+	for i, s := range r.Survivors {
+		records[i], settled[s.ID] = s.Record, s.rank() > 0
+	}
+	r.Gaps = gaps.Of(records, func(id string) bool { return settled[id] })
 }
 
 // opinionRuns is through how many runs a model's opinion of a survivor is carried.
@@ -127,6 +140,7 @@ func addProofs(s store.Store, r Run, earlier []store.Run) error {
 func (r *Run) KeepSurvivors(wanted func(mutant.Proposal) bool) {
 	r.Survivors = slices.DeleteFunc(r.Survivors, func(s Survivor) bool { return !wanted(s.Proposal) })
 	r.Earlier = slices.DeleteFunc(r.Earlier, func(e store.Earlier) bool { return !wanted(e.Proposal) })
+	r.findGaps()
 }
 
 // beside lists the earlier survivors of one fate that are not among the run's own survivors.
@@ -171,27 +185,17 @@ func Formats() []Format {
 	}
 }
 
-// perFile is how many of a file's survivors a reader is shown unasked.
-const perFile = 5
-
-// digest takes the open survivors worst first, one for each line and a handful for each file: a line's
-// others mostly show the same gap, and a long list is not read.
-func digest(runs ...Run) (taken []Survivor, open int) {
-	var all []Survivor
+// openGaps lists those of some runs that want a test, best first, and counts their survivors that do.
+func openGaps(runs ...Run) (open []gaps.Gap, survivors int) {
 	for _, r := range runs {
-		all = append(all, r.Survivors...)
-	}
-	all = slices.DeleteFunc(all, func(s Survivor) bool { return s.Accepted != "" })
-	slices.SortStableFunc(all, func(a, b Survivor) int { return cmp.Or(a.rank()-b.rank(), b.Severity.Weight()-a.Severity.Weight()) })
-	lines, files := map[store.Line]bool{}, map[string]int{}
-	// Those that a change has only come near must not crowd out its own.
-	anyGated := slices.ContainsFunc(all, func(s Survivor) bool { return s.Gated() })
-	for _, s := range all {
-		if line := (store.Line{File: s.File, Line: s.Line}); (s.Gated() || !anyGated) && !lines[line] && files[s.File] < perFile {
-			taken, lines[line], files[s.File] = append(taken, s), true, files[s.File]+1
+		for _, g := range r.Gaps {
+			if g.Open > 0 {
+				open, survivors = append(open, g), survivors+g.Open
+			}
 		}
 	}
-	return taken, len(all)
+	gaps.Sort(open)
+	return open, survivors
 }
 
 // sources gives a run's files as they were tested. For a run that has none stored, a file on disk

@@ -16,7 +16,7 @@ func (p *Page) Changed(r mutant.Record) {
 		return
 	}
 	p.shortf("%s    %s %s  %s", p.paint(red, "new"), r.ID, p.place(r), p.paint(faint, r.Rationale))
-	p.shortDiff(r.Diff)
+	p.shortDiff(r.Readable())
 }
 
 // Round sums up a round of `watch` after the first.

@@ -10,14 +10,14 @@ import (
 	"cerebrum/internal/store"
 )
 
-// A summary shows worstShown survivors, so that it fits 24 lines. That of a diff or a gate shows
+// A summary shows bestShown gaps, so that it fits 24 lines. That of a diff or a gate shows
 // up to toActOn.
 const (
-	worstShown = 3
-	toActOn    = 20
+	bestShown = 2
+	toActOn   = 20
 )
 
-// summary adds a run's score and its worst survivors.
+// summary adds a run's score and its best gaps.
 func (p *Page) summary(r Run, actOn bool) {
 	p.heading(r.Run)
 	p.score(r)
@@ -44,27 +44,13 @@ func (p *Page) summary(r Run, actOn bool) {
 	if turnover := r.turnover(); turnover != "" {
 		p.Linef("Survivors: %s", turnover)
 	}
-	worst, open := digest(r)
-	if open < len(r.Survivors) {
-		p.Linef("%s accepted", Count(len(r.Survivors)-open, "survivor"))
+	if accepted := len(slices.DeleteFunc(slices.Clone(r.Survivors), func(s Survivor) bool { return s.Accepted == "" })); accepted > 0 {
+		p.Linef("%s accepted", Count(accepted, "survivor"))
 	}
-	if worst = worst[:min(len(worst), toActOn)]; open == 0 {
-		return
-	} else if !actOn {
-		worst = worst[:min(len(worst), worstShown)]
-	}
-	if p.Linef(""); len(worst) < open {
-		p.Linef("%s", p.paint(bold, fmt.Sprintf("Worst %d of %d survivors", len(worst), open)))
+	if actOn {
+		p.bestGaps(r, toActOn)
 	} else {
-		p.Linef("%s", p.paint(bold, Count(len(worst), "survivor")))
-	}
-	for _, s := range worst {
-		if actOn {
-			p.shortf("%s %s  %s", p.place(s.Record), s.ID, p.paint(faint, s.Rationale))
-		} else {
-			p.shortf("%s  %s", p.place(s.Record), p.paint(faint, s.Rationale))
-		}
-		p.shortDiff(s.Diff)
+		p.bestGaps(r, bestShown)
 	}
 }
 
@@ -181,10 +167,10 @@ func lineList(lines []store.Line) string {
 // next adds what to type after a run. cerebrum is the start of a command for this project.
 func (p *Page) next(runs []Run, cerebrum string) {
 	var steps [][2]string
-	if i := slices.IndexFunc(runs, func(r Run) bool { return len(r.Survivors) > 0 && r.Survivors[0].Accepted == "" }); i >= 0 {
+	if i := slices.IndexFunc(runs, func(r Run) bool { return len(r.Gaps) > 0 && r.Gaps[0].Open > 0 }); i >= 0 {
 		steps = [][2]string{
-			{"show " + runs[i].Survivors[0].ID, "one survivor in full"},
-			{"report --survivors", "all of them; --open shows them in their source"},
+			{"show " + runs[i].Gaps[0].ID, "the first gap in full"},
+			{"report --gaps", "all of them; --open shows them in their source"},
 			{"recheck", "after you add a test"},
 		}
 		if runs[i].Model != nil {

@@ -37,8 +37,17 @@ type webIndex struct {
 	Runs    []webRun    `json:"runs"`
 	Files   []webFile   `json:"files"`
 	Mutants []webMutant `json:"mutants"`
-	// Worst holds indexes into Mutants.
-	Worst []int `json:"worst"`
+	Gaps    []webGap    `json:"gaps"`
+}
+
+// webGap is an open gap.
+type webGap struct {
+	ID      string `json:"id"`
+	Summary string `json:"summary"`
+	Advice  string `json:"advice"`
+	Remedy  string `json:"remedy"`
+	// Members holds the indexes into Mutants of those that want a test, the example's first.
+	Members []int `json:"members"`
 }
 
 type webRun struct {
@@ -89,6 +98,8 @@ type webDetails struct {
 type webDetail struct {
 	Diff     string        `json:"diff"`
 	Reason   string        `json:"reason,omitempty"`
+	Cause    string        `json:"cause,omitempty"`
+	Function string        `json:"function,omitempty"`
 	KilledBy string        `json:"killedBy,omitempty"`
 	Tests    int           `json:"tests"`
 	Test     string        `json:"test,omitempty"`
@@ -101,7 +112,7 @@ func (rs Results) HTML() ([]byte, error) {
 	w := &webReport{files: map[string]int{}, sources: map[int]store.Source{}, survivors: map[string]int{}}
 	w.Index = webIndex{
 		Project: cmp.Or(rs.Project, "Project"), Self: rs.Self, Empty: rs.nothing(), Notices: append([]notice{}, rs.notices()...),
-		Runs: []webRun{}, Files: []webFile{}, Mutants: []webMutant{}, Worst: []int{},
+		Runs: []webRun{}, Files: []webFile{}, Mutants: []webMutant{}, Gaps: []webGap{},
 	}
 	if rs.Command != nil {
 		w.Index.Gate = rs.Command.Gate
@@ -111,9 +122,13 @@ func (rs Results) HTML() ([]byte, error) {
 			return nil, err
 		}
 	}
-	worst, _ := digest(rs.Runs...)
-	for _, s := range worst[:min(len(worst), toActOn)] {
-		w.Index.Worst = append(w.Index.Worst, w.survivors[s.ID])
+	open, _ := openGaps(rs.Runs...)
+	for _, gap := range open {
+		shown := webGap{ID: gap.ID, Summary: OneLine(gap.Summary), Advice: OneLine(advice(gap)), Remedy: OneLine(gap.Remedy)}
+		for _, id := range gap.Survivors[:gap.Open] {
+			shown.Members = append(shown.Members, w.survivors[id])
+		}
+		w.Index.Gaps = append(w.Index.Gaps, shown)
 	}
 	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))
@@ -185,7 +200,7 @@ func (w *webReport) mutant(s Survivor, tag string) {
 		ID: s.ID, File: file, Line: s.Line, Status: string(s.Status), Severity: string(s.Severity), Operator: operator(s.Record),
 		Why: OneLine(s.Rationale), Streak: s.Streak, Tag: tag, At: len(d.Mutants),
 	})
-	d.Mutants = append(d.Mutants, webDetail{strings.Join(body(s.Diff), "\n"), Plain(s.Reason), OneLine(s.KilledBy), tests, Plain(s.SuggestedTest), s.Proof, s.Accepted})
+	d.Mutants = append(d.Mutants, webDetail{strings.Join(body(s.Readable()), "\n"), Plain(s.Reason), OneLine(whyText(s.Record)), OneLine(s.Function), OneLine(s.KilledBy), tests, Plain(s.SuggestedTest), s.Proof, s.Accepted})
 }
 
 func coloured(path string, src []byte) []string {

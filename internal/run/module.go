@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"cerebrum/internal/evidence"
+	"cerebrum/internal/findings"
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/pipeline"
@@ -40,7 +42,14 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 		return nil, err
 	}
 
-	tested, err := s.Test(ctx, timed, *from, pipeline.Options{Keep: journal.AddVerdict, Earlier: earlier, Audit: j.opts.Audit})
+	reached := map[string][]evidence.TestID{}
+	keep := func(r mutant.Record, v mutant.Verdict) error {
+		if v.Status == mutant.Survived {
+			reached[r.ID] = v.Reached
+		}
+		return journal.AddVerdict(r, v)
+	}
+	tested, err := s.Test(ctx, timed, *from, pipeline.Options{Keep: keep, Earlier: earlier, Audit: j.opts.Audit})
 	records, scored := tested.Records, mutant.Prefix(tested.Records)
 	switch {
 	case j.opts.Round != nil && (tested.OutOfTime || ctx.Err() != nil):
@@ -57,6 +66,14 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 		s.Events.Note(j.place.TimeUp)
 	case err == nil:
 		pick.RateSurvivors(ctx, records)
+	}
+
+	found := findings.Run{Module: m, Suite: s.Tester.Evidence(), Reached: reached, Events: s.Events}
+	if err == nil && !tested.OutOfTime {
+		found.Local = s.Local
+	}
+	if failure := found.Add(ctx, records); failure != nil && ctx.Err() == nil {
+		s.Events.Warn("the survivors are not all explained: " + failure.Error())
 	}
 
 	run.Runner, run.Audit = s.Tester.Status().Runner, tested.Audit

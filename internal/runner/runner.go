@@ -96,6 +96,16 @@ type Measurer interface {
 	Measure(ctx context.Context, likely func() []Mutant) (*coverage.Report, error)
 }
 
+// Rerunner is a Runner that can run the whole suite on other sources much sooner than the test command can.
+type Rerunner interface {
+	Rerun(ctx context.Context, worker int, sources map[string][]byte) (Outcome, error)
+}
+
+// Narrower is a Runner that can cut the test command down to the tests that can reach some source files.
+type Narrower interface {
+	TestsOf(sources []string) (line string)
+}
+
 // Ranker is a Runner that is quicker if mutants come in an order.
 type Ranker interface {
 	// Rank is lower for a mutant that should come sooner. It is called after Prepare.

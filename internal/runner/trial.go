@@ -14,6 +14,8 @@ type Plan struct {
 	// Invalid says why it does not compile, as in "it does not compile: no such name". Output is all
 	// that the compiler said. The other fields then count for nothing.
 	Invalid, Output string
+	// Equivalent is set if it compiles to the same code as the original. The same then holds.
+	Equivalent bool
 	// Parts must all pass before it survives. There are none if no test can notice it.
 	Parts []Part
 	// Shortcuts are tried before those. They are cheaper, and only a failure of theirs counts.

@@ -121,6 +121,9 @@ type Found struct {
 	Proof *mutant.Proof `json:"proof,omitempty"`
 }
 
+// ErrUnknownID is part of Find's error if nothing fits.
+var ErrUnknownID = errors.New("no stored mutant has the id")
+
 // minIDLength is the shortest start of an id that may stand for it.
 const minIDLength = 4
 
@@ -150,6 +153,7 @@ func (s Store) Find(id string) (Found, error) {
 			}
 		}
 		if dir != s.dir {
+			found.Record = found.WithFinding()
 			found.RunID = filepath.Base(dir)
 		}
 		output, _ := os.ReadFile(logPath(dir, found.ID))
@@ -160,18 +164,46 @@ func (s Store) Find(id string) (Found, error) {
 		}
 		return found, err
 	}
-	return Found{}, fmt.Errorf("no stored mutant has the id %q; `cerebrum report --survivors` lists ids", id)
+	return Found{}, fmt.Errorf("%w %q; `cerebrum report --survivors` lists ids", ErrUnknownID, id)
 }
 
-// FindAll is Find for several ids. Each mutant comes once.
+// FindGap returns the survivors of the gap whose id is, or starts with, id, in the latest run that has it. It returns nil if none does.
+func (s Store) FindGap(id string) (members []Found, err error) {
+	dirs, err := s.journalsNewestFirst()
+	for _, dir := range dirs {
+		if len(id) < minIDLength || dir == s.dir || members != nil {
+			continue
+		}
+		records, _ := s.Records(filepath.Base(dir)) // Find says what is wrong with a run.
+		for _, r := range records {
+			if r = r.WithFinding(); !strings.HasPrefix(r.Gap, id) {
+				continue
+			} else if members != nil && members[0].Gap != r.Gap {
+				return nil, fmt.Errorf("%q starts the ids of several gaps, such as %s and %s", id, members[0].Gap, r.Gap)
+			}
+			members = append(members, Found{Record: r, RunID: filepath.Base(dir)})
+		}
+	}
+	return members, err
+}
+
+// FindAll is Find for several ids, of which a gap's stands for its survivors. Each mutant comes once.
 func (s Store) FindAll(ids []string) (all []Found, err error) {
 	for _, id := range ids {
 		found, err := s.Find(id)
+		named := []Found{found}
+		if errors.Is(err, ErrUnknownID) {
+			if members, failure := s.FindGap(id); members != nil || failure != nil {
+				named, err = members, failure
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(all, func(other Found) bool { return other.ID == found.ID }) {
-			all = append(all, found)
+		for _, found := range named {
+			if !slices.ContainsFunc(all, func(other Found) bool { return other.ID == found.ID }) {
+				all = append(all, found)
+			}
 		}
 	}
 	return all, nil

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,4 +59,39 @@ func (f *File) headOf(n *Node) string {
 		return text[:end]
 	}
 	return text
+}
+
+// Owner names what lies around an offset: the outermost named function, after its class or its receiver, as in
+// "Cart.total", or else the declaration. n is that, or nil.
+func (f *File) Owner(offset int) (name string, n *Node) {
+	for at := f.Root().At(offset); at != nil; at = at.Parent {
+		if at.Is(Function) && f.nameOf(at) != "" {
+			name, n = f.nameOf(at), at
+		}
+	}
+	if n == nil {
+		n = f.Root().childAfter(offset)
+		for at := f.Root().At(offset); at != nil; at = at.Parent {
+			if label := cmp.Or(at.Child(Label), at.Child(Left)); label.Is(Name, Member) && !at.Is(Pair, Binary, Class) {
+				name, n = f.Text(label), at
+			}
+		}
+		return name, n
+	}
+	if class := n.Enclosing(Class); class != nil && f.nameOf(class) != "" {
+		return f.nameOf(class) + "." + name, n
+	} else if m := receiver.FindStringSubmatch(f.headOf(n)); m != nil {
+		return m[1] + "." + name, n
+	}
+	return name, n
+}
+
+var receiver = regexp.MustCompile(`^func\s*\((?:\w+\s+)?\*?(\w+)`)
+
+func (f *File) nameOf(n *Node) string {
+	words := identifier.FindAllString(f.headOf(n), -1)
+	if words == nil {
+		return ""
+	}
+	return words[len(words)-1]
 }

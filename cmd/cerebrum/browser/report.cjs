@@ -12,17 +12,20 @@ async function report(page) {
   const url = pathToFileURL(reportFile).href;
   const text = () => page.locator("main").innerText();
   await page.goto(url);
-  assert.match(await text(), /Gate failed[^]*33\.3%[^]*2 runs of this kind[^]*Worst survivors/);
+  assert.match(await text(), /Gate failed[^]*Gaps in the tests[^]*33\.3%[^]*2 runs with these settings/);
   assert.equal(await page.locator(".series.score circle").count(), 2);
   assert.ok((await text()).includes(trap));
 
   await page.keyboard.press("n");
+  await page.keyboard.press("Enter");
   await page.locator(".panel").waitFor();
   assert.match(await page.locator(".panel").innerText(), /survived 2 runs[^]*-gt 5[^]*sh test\.sh[^]*cerebrum recheck \w{12}/);
   assert.ok((await page.locator(".line").first().innerText()).includes(trap));
   assert.ok(await page.locator(".code .ke").count());
   const link = page.url();
+  await page.keyboard.press("Escape");
   await page.keyboard.press("n");
+  assert.match(page.url(), /#\/mutant\//);
   assert.notEqual(page.url(), link);
   await page.keyboard.press("Escape");
   assert.equal(await page.locator(".panel").count(), 0);
@@ -38,6 +41,21 @@ async function report(page) {
   await page.getByLabel("status").selectOption("killed");
   assert.match(await text(), /No mutant matches/);
 
+  await page.goto(`${url}#/mutants?status=lost`);
+  assert.match(await text(), /no status “lost”[^]*2 mutants/);
+  await page.keyboard.press("n");
+  await page.keyboard.press("n");
+  const second = page.locator(".item .place").nth(1);
+  assert.ok(await second.evaluate((row) => row === document.activeElement));
+  await second.click();
+  await page.locator(".panel").waitFor();
+  await page.goBack();
+  assert.ok(await second.evaluate((row) => row === document.activeElement));
+
+  await page.goto(`${url}#/gaps`);
+  await page.getByRole("link", { name: /missed bug/ }).first().click();
+  await page.getByText(/cerebrum recheck \w{12}/).waitFor();
+
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();
   await page.emulateMedia({ colorScheme: "dark" });
@@ -45,7 +63,12 @@ async function report(page) {
   await page.getByRole("button", { name: /light and dark/ }).click();
   assert.equal(await background(), light);
 
+  await page.reload();
+  assert.equal(await background(), light);
+
   await page.setViewportSize({ width: 360, height: 700 });
+  await page.goto(`${url}#/`);
+  assert.ok((await page.locator(".gap").first().boundingBox()).y < 500);
   for (const address of [`${url}#/`, `${url}#/files`, `${url}#/mutant/%`, link]) {
     await page.goto(address);
     await page.reload();

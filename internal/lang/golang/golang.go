@@ -26,15 +26,19 @@ var Language = lang.Language{
 		Marks:  []syntax.Mark{{Word: "mutator-disable-", Read: readGoMutesting}},
 	},
 	Rules: builtin.Dialect{
-		Logic: builtin.CLogic, Disabled: "if false { %s }", Bitwise: true, Declares: true, BreaksItself: true,
-		Tokens:    builtin.Tokens{ConditionEnd: builtin.OpenBrace, Deletable: regexp.MustCompile(builtin.CallLine + `$`)},
-		Essential: regexp.MustCompile(`\.R?(Lock|Unlock)$|(?i:wg)\.(Add|Done)$|\.Helper$`),
-		Check:     check,
-		Extend:    map[string]func(*builtin.Checker, *syntax.Node) []builtin.Change{"swallowed-error": returnSuccess},
+		Logic: builtin.CLogic, Disabled: "if false { %s }", Bitwise: true, Declares: true, BreaksItself: true, DropsClauses: true,
+		Tokens:          builtin.Tokens{ConditionEnd: builtin.OpenBrace, Deletable: regexp.MustCompile(builtin.CallLine + `$`)},
+		Essential:       regexp.MustCompile(`\.R?(Lock|Unlock)$|(?i:wg)\.(Add|Done)$|\.Helper$`),
+		Check:           check,
+		TidyingFunction: regexp.MustCompile(`^((strings|bytes)\.(Trim(Space|Prefix|Suffix|Left|Right)?|To(Lower|Upper))|(path|filepath)\.Clean|math\.Abs|(slices|maps|bytes)\.Clone)$`),
+		Pattern:         regexp.MustCompile("^regexp\\.\\w*Compile\\(\\s*[`\"](\\^)?(?s:.*?)(\\$)?[`\"]$"),
+		Extend:          map[string]func(*builtin.Checker, *syntax.Node) []builtin.Change{"swallowed-error": returnSuccess},
 	},
 	Preset:   ecosystem,
 	NewTests: lang.NewTests{Format: tidy, Header: packageClause, Imports: placeImports},
 	Rewrites: lang.Rewrites{Code: true, WholeFile: true},
+	Watch:    watch,
+	IsPublic: isPublic,
 }
 
 func hint(f *syntax.File, callee string, args []*syntax.Node) []*syntax.Node {

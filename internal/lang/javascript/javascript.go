@@ -21,9 +21,13 @@ var Language = lang.Language{
 		InertStatement: regexp.MustCompile(`^((const|let|var)\s[^=;()]+=\s*)?require\(["']|^export\s*(type\s*)?[{*]|^(module\.)?exports(\.\w+)?\s*=\s*([\w.]+|\{[\w\s,]*\});?$`),
 	},
 	Rules: builtin.Dialect{
-		Logic: builtin.CLogic, Null: "undefined", Nothing: ";", Bitwise: true, Declares: true, FallsThrough: true,
-		Tokens: builtin.Tokens{Identity: true, Deletable: builtin.CallStatement},
+		Logic: builtin.CLogic, Null: "undefined", Nothing: ";", Bitwise: true, Declares: true, FallsThrough: true, DropsClauses: true,
+		TidyingMethod: regexp.MustCompile(`^(trim(Start|End)?|to(Lower|Upper)Case|slice|sort|toSorted)$`), TidyingFunction: regexp.MustCompile(`^(Math\.abs|structuredClone)$`),
+		Pattern: regexp.MustCompile(`^/(\^)?.+?(\$)?/[a-z]*$`),
+		Tokens:  builtin.Tokens{Identity: true, Deletable: builtin.CallStatement},
 	},
 	Preset:   ecosystem,
 	Rewrites: lang.Rewrites{Code: true},
+	Watch:    watch,
+	IsPublic: isPublic,
 }

@@ -25,7 +25,9 @@ var Language = lang.Language{
 	},
 	Rules: builtin.Dialect{
 		Logic: builtin.Logic{And: "and", Or: "or", Not: "not ", True: "True", False: "False"},
-		Null:  "None", Nothing: "pass", Effect: regexp.MustCompile(`^del `),
+		Null:  "None", Nothing: "pass", Effect: regexp.MustCompile(`^del `), DropsClauses: true,
+		TidyingMethod: regexp.MustCompile(`^([lr]?strip|lower|upper|casefold|copy)$`), TidyingFunction: regexp.MustCompile(`^(abs|sorted|(copy\.)?(deep)?copy)$`),
+		Pattern: regexp.MustCompile(`^re\.(?:compile|match|search)\(\s*[rb]*["'](?s:.*?)(\$)?["']$`),
 		Tokens: builtin.Tokens{
 			Tight: true, ConditionEnd: regexp.MustCompile(`:$`),
 			Deletable: regexp.MustCompile(builtin.CallLine + `$|^raise\b`), Blank: "pass",
@@ -34,6 +36,8 @@ var Language = lang.Language{
 	Preset:   ecosystem,
 	NewTests: lang.NewTests{TwoBlankLines: true, HasSideEffect: hasSideEffect, Bindings: bindings},
 	Rewrites: lang.Rewrites{Code: true, SnakeCase: true, Docstrings: true, Indented: true, AssignmentDeclares: true},
+	Watch:    watch,
+	IsPublic: isPublic,
 }
 
 func hint(_ *syntax.File, callee string, args []*syntax.Node) []*syntax.Node {

@@ -24,12 +24,15 @@ var Language = lang.Language{
 	Rules: builtin.Dialect{
 		// After a bare literal tsc takes the rest for unreachable, and forgets its narrowed types.
 		Logic:   builtin.Logic{And: "&&", Or: "||", Not: "!", True: "(true as boolean)", False: "(false as boolean)"},
-		Nothing: ";", Bitwise: true, Declares: true, FallsThrough: true, Narrows: true,
-		Tokens: javascript.Language.Rules.Tokens,
-		Check:  check,
+		Nothing: ";", Bitwise: true, Declares: true, FallsThrough: true, Narrows: true, DropsClauses: true,
+		Tokens:        javascript.Language.Rules.Tokens,
+		TidyingMethod: javascript.Language.Rules.TidyingMethod, TidyingFunction: javascript.Language.Rules.TidyingFunction, Pattern: javascript.Language.Rules.Pattern,
+		Check: check,
 	},
 	Preset:   preset.Ecosystem{Versions: javascript.Language.Preset.Versions},
 	Rewrites: lang.Rewrites{Code: true},
+	Watch:    javascript.Language.Watch,
+	IsPublic: javascript.Language.IsPublic,
 }
 
 // checker guesses from one file's annotations what strict tsc would refuse. Mostly that

@@ -4,10 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"go/ast"
+	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
+	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
@@ -65,18 +68,27 @@ func TestDeepNesting(t *testing.T) {
 	}
 }
 
+// exported opens a compiled package. The default importer cannot find one in a test that is built with -trimpath.
+func exported(path string) (io.ReadCloser, error) {
+	name, err := exec.Command("go", "list", "-export", "-f", "{{.Export}}", path).Output()
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(strings.TrimSpace(string(name)))
+}
+
 func TestGoMutantsCompile(t *testing.T) {
 	src, err := os.ReadFile("testdata/strict.go")
 	if err != nil {
 		t.Fatal(err)
 	}
-	fired := map[string]bool{}
+	fired, imports := map[string]bool{}, importer.ForCompiler(token.NewFileSet(), "gc", exported)
 	for _, m := range Mutants(syntax.Parse("strict.go", src)) {
 		fired[m.Rule] = true
 		fset := token.NewFileSet()
 		file, err := parser.ParseFile(fset, "strict.go", m.Apply(src), 0)
 		if err == nil {
-			_, err = new(types.Config).Check("p", fset, []*ast.File{file}, nil)
+			_, err = (&types.Config{Importer: imports}).Check("p", fset, []*ast.File{file}, nil)
 		}
 		if err != nil {
 			t.Errorf("%s on line %d: %v", m.Rule, m.Line, err)

@@ -49,6 +49,13 @@ type Dialect struct {
 	Effect *regexp.Regexp
 	// Essential matches the calls whose deletion could only crash or hang.
 	Essential *regexp.Regexp
+	// TidyingMethod matches the names of the methods, and TidyingFunction those of the functions, that return their
+	// receiver or their first argument in a tidier form.
+	TidyingMethod, TidyingFunction *regexp.Regexp
+	// DropsClauses says that a side of an and or an or can be left out.
+	DropsClauses bool
+	// Pattern matches a regular expression, or the call that compiles one, from its start to its end. Its groups are the anchors that it has there.
+	Pattern *regexp.Regexp
 	// Check amends the Checker of one file with what the language's compiler would refuse.
 	Check func(c *Checker)
 	// Extend adds, by a rule's name, the changes that only this language has.

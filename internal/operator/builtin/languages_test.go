@@ -172,7 +172,7 @@ func TestCMutantsCompileWithoutWarnings(t *testing.T) {
 	if out, err := exec.Command("gcc", "-Wall", "-Wextra", "-Werror", "-S", "-o", path+".s", path).CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
-	if len(fired) != len(rules) {
+	if others := []string{"dropped-call", "loosened-pattern", "dropped-clause"}; len(fired) != len(rules)-len(others) {
 		t.Errorf("only these rules fired: %v", fired)
 	}
 }

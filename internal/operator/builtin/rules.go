@@ -83,7 +83,7 @@ var rules = []rule{
 		name: "return-value", kind: mutant.ReturnValue, severity: mutant.High, apply: changeReturn,
 		counterparts: "BlockStatement Block",
 		summary:      "Returns the opposite truth value, or an empty value: `0`, `\"\"`, `nil`, `None`, `NULL` or `undefined`.",
-		spares:       "The placeholder values that Go returns beside an error.",
+		spares:       "The placeholder values that Go returns beside an error, and a Go slice that is empty already.",
 		example:      "return a, nil",
 	},
 	{
@@ -94,12 +94,41 @@ var rules = []rule{
 		example:      "use(a)",
 	},
 	{
+		name: "dropped-call", kind: mutant.Logic, severity: mutant.Medium, apply: dropCall,
+		counterparts: "MethodExpression",
+		summary:      "Drops a call that only tidies a value: one that trims it, changes its case, sorts it, copies it or takes its sign away. It is for Go, Python, JavaScript and TypeScript.",
+		spares:       "A call whose result is not used.",
+		example:      "use(strings.ToLower(strings.TrimSpace(name)))",
+	},
+	{
+		name: "loosened-pattern", kind: mutant.Logic, severity: mutant.Medium, apply: loosenPattern,
+		counterparts: "Regex",
+		summary:      "Drops the `^` at the start of a regular expression, or the `$` at its end. It is for the same languages.",
+		spares:       "A `^` in Python, where `match` needs none, and an anchor beside `.*`.",
+		example:      "use(regexp.MustCompile(`^v\\d+$`))",
+	},
+	{
+		name: "dropped-clause", kind: mutant.Logic, severity: mutant.Medium, apply: dropClause,
+		counterparts: "ConditionalExpression LogicalOperator expression/remove",
+		summary:      "Drops one side of a logical and or or. It is for the same languages.",
+		spares:       "A default such as `x || \"\"`, and a clause that only guards the next, as in `x && x.ready`.",
+		example:      "if a > 0 && b > 0 { use(a) }",
+	},
+	{
 		name: "constant-change", kind: mutant.Other, severity: mutant.Low, apply: changeConstant,
 		counterparts: "numbers/incrementer numbers/decrementer",
 		summary:      "Moves a decimal number by one, or flips a boolean.",
-		spares:       "Strings, `case` labels, keys, hexadecimal and octal numbers, and a move that repeats the boundary shift.",
+		spares:       "Strings, `case` labels, keys, hexadecimal and octal numbers, a move that repeats the boundary shift, a `-1` that is passed or returned as a signal, and the `0` in `x || 0`.",
 		example:      "use(a, 30)",
 	},
+}
+
+// Names lists the rules.
+func Names() (names []string) {
+	for _, r := range rules {
+		names = append(names, r.name)
+	}
+	return append(names, UndoRule)
 }
 
 // rankOf is a rule's place in the table. Only a mistake in a language's own code can make it panic.

@@ -129,7 +129,23 @@ var ruleCases = map[string][][]string{
 		{"js", "switch (a) { case 1: break; default: break; }", "switch (a) { case 1: ; default: break; }"},
 		{"ts", "let c: T; c = g(); use(c)", "let c: T; c = g(); ;"},
 	},
+	"dropped-call": {
+		{"go", "use(strings.ToLower(s), strings.Count(s, s))", "use(s, strings.Count(s, s))"},
+		{"py", "use(a.strip().lower(), sorted(b), a.strip('x'))", "use(a.strip(), sorted(b), a.strip('x'))", "use(a.lower(), sorted(b), a.strip('x'))", "use(a.strip().lower(), b, a.strip('x'))"},
+		{"js", "a.sort(); use(b.trim())", "a.sort(); use(b)"},
+	},
+	"loosened-pattern": {
+		{"go", "use(regexp.MustCompile(`^a+$`))", "use(regexp.MustCompile(`a+$`))", "use(regexp.MustCompile(`^a+`))"},
+		{"py", "re.match(r'^a+$', b)", "re.match(r'^a+', b)"},
+		{"js", `use(/^a.*$/i, /a\$/)`, `use(/a.*$/i, /a\$/)`},
+	},
+	"dropped-clause": {
+		{"go", "if a > 0 && b > 0 { use(a) }", "if a > 0 { use(a) }", "if b > 0 { use(a) }"},
+		{"js", "if (a && a.ready) use(b || '')", "if (a) use(b || '')"},
+	},
 	"constant-change": {
+		{"go", "use(s, -1)"},
+		{"js", "use(a || 0, b.slice(0, -1))", "use(a || 0, b.slice(1, -1))", "use(a || 0, b.slice(0, -2))"},
 		{"py", "use(0.5, 0x10, False)", "use(1.5, 0x10, False)", "use(0.5, 0x10, True)"},
 		{"js", "use(a < 5, a > 5, a === -1)", "use(a < 4, a > 5, a === -1)", "use(a < 5, a > 6, a === -1)"},
 		{"go", "use(byte(255))", "use(byte(254))"},

@@ -98,7 +98,7 @@ func (s *source) reassigns(n *syntax.Node) bool {
 				break
 			}
 			if before.Role == syntax.Parameters && s.file.Mentions(before, target) ||
-				before.Inner().Is(syntax.Assign) && s.file.Mentions(before.Inner().Child(syntax.Left), target) {
+				before.Inner().Is(syntax.Assign) && before.Inner().Child(syntax.Right) != nil && s.file.Mentions(before.Inner().Child(syntax.Left), target) {
 				return true
 			}
 		}

@@ -42,7 +42,8 @@ func (s *source) spaced(n *syntax.Node, text string) string {
 }
 
 func (s *source) isEmptyLiteral(n *syntax.Node, empty string) bool {
-	return empty == `""` && n.Is(syntax.String) && n.End-n.Start == len(empty) || s.file.Text(n) == empty
+	return empty == `""` && n.Is(syntax.String) && n.End-n.Start == len(empty) || s.file.Text(n) == empty ||
+		empty == "nil" && strings.HasPrefix(s.file.Text(n), "[]") && strings.HasSuffix(s.file.Text(n), "{}")
 }
 
 // isPlaceholder reports whether the other values of a failing return are there only to fill it.
@@ -80,11 +81,26 @@ func (s *source) isFixed(n *syntax.Node) bool {
 	switch parent := at.Parent; {
 	case at.Role == syntax.Condition, parent.Is(syntax.Case), parent.Is(syntax.Pair) && at.Role == syntax.Left:
 		return true
+	case s.file.Text(at) == "-1" && isSignal(at), s.file.Text(n) == "0" && at.Role == syntax.Right && IsLogical(s.file, parent):
+		return true
 	case parent.Is(syntax.Return) && parent.Enclosing(syntax.Function) != nil:
 		return n.Is(syntax.Bool) || s.fails(parent)
 	}
 	// Nothing equals -2 where -1 means "not found", so that would only force the condition.
 	return IsComparison(s.file, at.Parent) && (n.Is(syntax.Bool) || s.file.Text(at) == "-1")
+}
+
+// isSignal reports a value that is passed or returned. Then any negative number mostly says the same, such as "no limit" or "less".
+func isSignal(n *syntax.Node) bool {
+	for n.Parent.Is(syntax.Ternary) {
+		n = n.Parent
+	}
+	call := n.Parent
+	if call.Is(syntax.Arguments) {
+		call = call.Parent
+	}
+	// A method's first or second argument is more often a place from the end, as in slice(0, -1).
+	return n.Parent.Is(syntax.Return) || call.Is(syntax.Call) && slices.Index(call.Arguments(), n) > 0 && (n.Parent.Is(syntax.Call) || slices.Index(call.Arguments(), n) > 1)
 }
 
 // direction is the way to move a number. For whole numbers x < 6 is x <= 5, which the boundary

@@ -48,11 +48,12 @@
  * @property {Run[]} runs
  * @property {{path: string, covered: number, instrumented: number}[]} files
  * @property {Mutant[]} mutants
- * @property {number[]} worst
+ * @property {Gap[]} gaps
  */
 
+/** @typedef {{id: string, summary: string, advice: string, remedy: string, members: number[]}} Gap */
 /** @typedef {{outcome: string, reason?: string, test_file?: string}} Proof */
-/** @typedef {{diff: string, reason?: string, killedBy?: string, tests: number, test?: string, proof?: Proof, accepted?: string}} Detail */
+/** @typedef {{diff: string, reason?: string, cause?: string, function?: string, killedBy?: string, tests: number, test?: string, proof?: Proof, accepted?: string}} Detail */
 /** @typedef {{parts: string[] | null, coverage: string, mutants: Detail[], tests: string[]}} Details */
 
 /**
@@ -61,9 +62,10 @@
  * @property {string} path
  * @property {Mutant[]} mutants
  * @property {number} survivors
+ * @property {number} gaps
  * @property {number | null} score
  * @property {number | null} coverage
- * @property {number} risk
+ * @property {number} untested
  */
 
 /**
@@ -90,7 +92,7 @@ function detailsOf(file) {
   return details;
 }
 
-/** Mildest first, so that a severity weighs its index and 1. */
+/** Mildest first. */
 const severities = ["low", "medium", "high", "critical"];
 
 /**
@@ -129,12 +131,13 @@ function summarise() {
   /** @type {Mutant[][]} */
   const byFile = report.files.map(() => []);
   for (const m of report.mutants) byFile[m.file].push(m);
+  const gaps = report.files.map(() => 0);
+  for (const gap of report.gaps) gaps[report.mutants[gap.members[0]].file]++;
   return report.files.map(({ path, covered, instrumented }, index) => {
     const mutants = byFile[index];
     const open = mutants.filter(isOpen);
     const caught = mutants.filter((m) => look(m)[2] === "good").length;
     const scored = caught + mutants.filter((m) => m.status === "SURVIVED" && m.tag !== "earlier run").length;
-    const weight = open.reduce((sum, m) => sum + (severities.indexOf(m.severity) + 1 || 2), 0);
     return {
       index,
       path,
@@ -142,7 +145,8 @@ function summarise() {
       survivors: open.length,
       score: scored ? caught / scored : null,
       coverage: instrumented ? covered / instrumented : null,
-      risk: weight + (instrumented - covered) / 2,
+      gaps: gaps[index],
+      untested: instrumented - covered,
     };
   });
 }

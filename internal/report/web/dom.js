@@ -85,7 +85,8 @@ function paged(parent, items, row) {
   let shown = 0;
   const button = h("button", { type: "button", class: "more", click: more });
   function more() {
-    parent.append(...items.slice(shown, (shown += page)).map(row));
+    // After Back, a list is as long as it was.
+    parent.append(...items.slice(shown, (shown = Math.max(shown + page, history.state?.rows ?? 0))).map(row));
     button.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
     if (shown >= items.length) button.style.display = "none";
   }

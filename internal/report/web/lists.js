@@ -1,10 +1,8 @@
 // The lists of files and of mutants. Their filters are kept in the address, so that a view can be linked to.
-/* global h, percent, count, meter, paged, report, files, detailsOf, look, isOpen, severities, mutantRow */
-/* exported byRisk, fileTable, fileList, mutantList */
+/* global h, percent, count, paged, report, files, detailsOf, look, isOpen, severities, mutantRow */
+/* exported byGaps, fileTable, fileList, mutantList */
 
-/** @typedef {"path" | "score" | "coverage" | "survivors" | "risk"} Column */
-
-const highestRisk = files.reduce((most, f) => Math.max(most, f.risk), 1);
+/** @typedef {"path" | "score" | "coverage" | "survivors" | "gaps"} Column */
 
 /** @type {Record<Column, {name: string, wide?: boolean, cell: (f: FileSummary) => Child[], order: (a: FileSummary, b: FileSummary) => number}>} */
 const columns = {
@@ -13,10 +11,10 @@ const columns = {
     cell: (f) => [h("a", { class: "place", href: `#/file/${encodeURIComponent(f.path)}` }, f.path)],
     order: (a, b) => a.path.localeCompare(b.path),
   },
-  score: { name: "Score", wide: true, cell: (f) => [percent(f.score)], order: (a, b) => (a.score ?? 2) - (b.score ?? 2) },
-  coverage: { name: "Coverage", wide: true, cell: (f) => [percent(f.coverage)], order: (a, b) => (a.coverage ?? 2) - (b.coverage ?? 2) },
-  survivors: { name: "Survivors", cell: (f) => [String(f.survivors)], order: (a, b) => b.survivors - a.survivors },
-  risk: { name: "Risk", cell: (f) => [meter(f.risk / highestRisk), h("span", { class: "risk" }, String(Math.ceil(f.risk)))], order: byRisk },
+  score: { name: "Bugs caught", wide: true, cell: (f) => [percent(f.score)], order: (a, b) => (a.score ?? 2) - (b.score ?? 2) },
+  coverage: { name: "Lines run", wide: true, cell: (f) => [percent(f.coverage)], order: (a, b) => (a.coverage ?? 2) - (b.coverage ?? 2) },
+  survivors: { name: "Bugs missed", cell: (f) => [String(f.survivors)], order: (a, b) => b.survivors - a.survivors },
+  gaps: { name: "Gaps", cell: (f) => [String(f.gaps)], order: byGaps },
 };
 
 /**
@@ -24,8 +22,8 @@ const columns = {
  * @param {FileSummary} b
  * @returns {number}
  */
-function byRisk(a, b) {
-  return b.risk - a.risk;
+function byGaps(a, b) {
+  return b.gaps - a.gaps || b.survivors - a.survivors || b.untested - a.untested;
 }
 
 /**
@@ -72,6 +70,9 @@ function filtered(route, query, hint, choices, results) {
     history.replaceState(null, "", `#/${route}?${query}`);
     show();
   }
+  const unknown = Object.entries(choices).filter(([name, options]) => query.get(name) && !options.some(([value]) => value === query.get(name)));
+  const banners = unknown.map(([name]) => h("div", { class: "banner" }, `This report has no ${name} “${query.get(name)}”, so that filter is off.`));
+  for (const [name] of unknown) query.delete(name);
   const search = h("input", { type: "search", placeholder: hint, "aria-label": hint, value: query.get("q"), input: () => set("q", search.value) });
   const menus = Object.entries(choices).map(([name, options]) => {
     const menu = h("select", { "aria-label": name, change: () => set(name, menu.value) });
@@ -79,7 +80,7 @@ function filtered(route, query, hint, choices, results) {
     return menu;
   });
   show();
-  return [h("section", { class: "card" }, h("div", { class: "filters" }, search, ...menus, total), list)];
+  return [...banners, h("section", { class: "card" }, h("div", { class: "filters" }, search, ...menus, total), list)];
 }
 
 /**
@@ -97,7 +98,7 @@ function wordsOf(query) {
 function fileList(query) {
   const all = /** @type {Column[]} */ (Object.keys(columns));
   return filtered("files", query, "Search files", {}, (set) => {
-    const by = all.find((key) => key === query.get("sort")) ?? "risk";
+    const by = all.find((key) => key === query.get("sort")) ?? "gaps";
     const words = wordsOf(query);
     const rows = files.filter((f) => words.every((word) => f.path.toLowerCase().includes(word))).sort(columns[by].order);
     /** @param {Column} key */
@@ -105,8 +106,7 @@ function fileList(query) {
       set("sort", key);
       /** @type {HTMLElement | null} */ (document.querySelector(`[data-column="${key}"]`))?.focus();
     }
-    const note = "Risk adds 1 to 4 for each survivor, by its severity, and a half for each line that no test runs.";
-    return [count(rows.length, "file"), fileTable(rows, all, { by, choose }), h("p", { class: "muted" }, note)];
+    return [count(rows.length, "file"), fileTable(rows, all, { by, choose })];
   });
 }
 
@@ -120,8 +120,10 @@ const searchable = new Map();
 function textOf(m) {
   let text = searchable.get(m);
   if (text === undefined) {
-    const changed = detailsOf(m.file).mutants[m.at].diff.match(/^[-+].*/gm) ?? [];
-    text = [m.id, `${files[m.file].path}:${m.line}`, m.operator, m.why, m.tag, ...changed].join(" ").toLowerCase();
+    const details = detailsOf(m.file);
+    const d = details.mutants[m.at];
+    const changed = d.diff.match(/^[-+].*/gm) ?? [];
+    text = [m.id, `${files[m.file].path}:${m.line}`, m.operator, m.why, m.tag, d.function, d.killedBy, details.tests[d.tests], ...changed].join(" ").toLowerCase();
     searchable.set(m, text);
   }
   return text;
@@ -138,9 +140,9 @@ function mutantList(query) {
   const choices = {
     status: [["", "Open survivors"], ["all", "Any status"], ...options(report.mutants.map((m) => look(m)[1]))],
     severity: [["", "Any severity"], ...options([...severities].reverse())],
-    operator: [["", "Any operator"], ...options(report.mutants.map((m) => m.operator).sort())],
+    operator: [["", "Any kind of bug"], ...options(report.mutants.map((m) => m.operator).sort())],
   };
-  return filtered("mutants", query, "Search ids, files, code and rationales", choices, () => {
+  return filtered("mutants", query, "Search files, functions, code and tests", choices, () => {
     const [status, severity, operator] = Object.keys(choices).map((name) => query.get(name));
     const words = wordsOf(query);
     const found = report.mutants.filter(

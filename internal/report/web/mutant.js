@@ -1,6 +1,6 @@
 // One mutant, as a row of a list and in full.
 /* global h, count, report, files, detailsOf, look */
-/* exported mutantLink, mutantRow, mutantPanel */
+/* exported mutantLink, mutantRow, mutantPanel, sentence, diffView, copyable */
 
 /**
  * @param {Mutant} m
@@ -74,8 +74,8 @@ function chips(m) {
  */
 function mutantRow(m) {
   const place = h("a", { class: "place", href: mutantLink(m) }, `${files[m.file].path}:${m.line}`);
-  const diff = diffView(detailsOf(m.file).mutants[m.at].diff);
-  return h("div", { class: "item" }, h("div", { class: "headline" }, place, ...chips(m)), m.why && sentence(m.why), diff);
+  const { diff, cause } = detailsOf(m.file).mutants[m.at];
+  return h("div", { class: "item" }, h("div", { class: "headline" }, place, ...chips(m)), m.why && sentence(m.why), diffView(diff), cause && sentence(cause));
 }
 
 /**
@@ -103,12 +103,15 @@ function mutantPanel(m, close) {
   const d = details.mutants[m.at];
   const id = /^[\w-]+$/.test(m.id) ? m.id : `'${m.id.replaceAll("'", "'\\''")}'`;
   const proved = d.proof?.outcome === "proved";
+  const gap = report.gaps.find(({ members }) => members.some((i) => report.mutants[i] === m));
   const unproved = d.proof?.outcome === "unproved" ? `Not proved: ${d.proof.reason}` : "Not run, so not proved.";
   /** @type {[string, Child[]][]} */
   const facts = [
     ["Killed by", [d.killedBy]],
-    ["Verdict", [d.reason]],
-    ["Tests that ran it", [details.tests[d.tests]]],
+    ["Why it survived", [d.cause && sentence(d.cause)]],
+    ["Its gap", [gap && h("a", { href: `#/gap/${encodeURIComponent(gap.id)}` }, gap.summary.replaceAll("`", ""))]],
+    ["Verdict", [!d.cause && d.reason]],
+    ["Tests that ran it", [details.tests[d.tests] && h("div", { class: "tests" }, details.tests[d.tests])]],
     ["Accepted", [d.accepted]],
     ["Probably equivalent", [d.proof?.outcome === "probably-equivalent" && d.proof.reason]],
     [proved ? "Proved test" : "Suggested test", d.test ? [proved ? `For ${d.proof?.test_file}` : unproved, h("pre", {}, d.test)] : []],

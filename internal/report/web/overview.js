@@ -1,5 +1,5 @@
 // The first screen.
-/* global h, percent, count, meter, report, files, isOpen, trendChart, mutantRow, fileTable, byRisk */
+/* global h, percent, count, meter, report, files, trendChart, gapRow, fileTable, byGaps */
 /* exported overview */
 
 /**
@@ -9,21 +9,22 @@
 function scoreCard(run) {
   const caught = run.killed + run.timeout;
   const interval = run.estimated_score_interval;
-  const scope = run.strategy === "changed" ? "changed lines" : "targets";
+  const scope = run.strategy === "changed" ? " of the changed lines" : "";
+  const writers = { builtin: "bugs from built-in rules", llm: "bugs from a model", file: "bugs from a file" }[run.operator] ?? "bugs from a model and rules";
   const certainty = interval
-    ? `95% interval ${percent(interval[0])} to ${percent(interval[1])}, from a sample of ${count(caught + run.survived, "mutant")}.`
-    : `All ${scope} were tested, so there is no sampling interval.`;
+    ? `An estimate from ${count(caught + run.survived, "bug")}. The true share is probably between ${percent(interval[0])} and ${percent(interval[1])}.`
+    : `Every planted bug${scope} was tested.`;
   /** @type {[string, string][]} */
   const stats = [
     ["Caught", caught.toLocaleString("en")],
-    ["Survived", run.survived.toLocaleString("en")],
-    ["Weighted", percent(run.weighted_score)],
-    ["Coverage", percent(run.coverage_pct)],
+    ["Missed", run.survived.toLocaleString("en")],
+    ["Caught, by severity", percent(run.weighted_score)],
+    ["Lines run", percent(run.coverage_pct)],
   ];
   return h(
     "section",
     { class: "card" },
-    h("h2", {}, run.module, h("span", { class: "muted" }, [run.operator, run.commit_hash?.slice(0, 7)].filter(Boolean).join(" · "))),
+    h("h2", {}, run.module, h("span", { class: "muted" }, [writers, run.commit_hash?.slice(0, 7)].filter(Boolean).join(" · "))),
     h("div", { class: "score" }, h("b", {}, percent(run.estimated_score)), h("span", { class: "muted" }, "of the planted bugs are caught")),
     meter(run.estimated_score ?? 0, interval),
     h("p", { class: "muted" }, run.estimated_score === null ? "No mutant was caught or missed." : certainty),
@@ -41,13 +42,13 @@ function scoreCard(run) {
  * @returns {HTMLElement}
  */
 function trendCard(run) {
-  const alone = run.strategy === "changed" ? "A diff is compared with no other run." : "The next run of the same kind adds to the trend.";
+  const alone = run.strategy === "changed" ? "A diff is compared with no other run." : "The next run with the same settings adds to the trend.";
   const band = run.trend.some((p) => p.interval) ? "The band is the score's 95% interval." : "";
   return h(
     "section",
     { class: "card" },
-    h("h2", {}, "Trend", h("span", { class: "muted" }, `${count(run.trend.length, "run")} of this kind`)),
-    trendChart(run.trend, innerWidth > 760 ? 620 : innerWidth - 46),
+    h("h2", {}, "Trend", h("span", { class: "muted" }, `${count(run.trend.length, "run")} with these settings`)),
+    trendChart(run.trend, innerWidth > 760 ? 440 : innerWidth - 46),
     h("p", { class: "muted" }, run.trend.length > 1 ? band : alone),
   );
 }
@@ -65,20 +66,21 @@ function banners() {
 /** @returns {HTMLElement[]} */
 function overview() {
   if (!report.runs.length) return [...banners(), h("section", { class: "card" }, report.empty)];
-  const open = report.mutants.filter(isOpen).length;
-  const worst = h(
+  const missed = report.gaps.reduce((sum, gap) => sum + gap.members.length, 0);
+  const lead = `The tests miss ${count(missed, "planted bug")}, in ${count(report.gaps.length, "gap")}. Those most worth a test come first.`;
+  const best = h(
     "section",
     { class: "card" },
-    h("h2", {}, "Worst survivors", open > 0 && h("a", { href: "#/mutants" }, `All ${open.toLocaleString("en")}`)),
-    ...report.worst.slice(0, 8).map((i) => mutantRow(report.mutants[i])),
-    !report.worst.length && h("p", { class: "muted" }, "No survivor of this run wants a test."),
+    h("h2", {}, "Gaps in the tests", missed > 0 && h("a", { href: "#/gaps" }, `All ${report.gaps.length.toLocaleString("en")}`)),
+    h("p", { class: "muted" }, missed ? lead : "No survivor of this run wants a test."),
+    ...report.gaps.slice(0, 8).map(gapRow),
   );
-  const risky = h(
+  const weakest = h(
     "section",
     { class: "card" },
-    h("h2", {}, "Riskiest files", h("a", { href: "#/files" }, `All ${files.length.toLocaleString("en")}`)),
-    fileTable([...files].sort(byRisk).slice(0, 12), ["path", "survivors", "risk"]),
+    h("h2", {}, "Files with the most gaps", h("a", { href: "#/files" }, `All ${files.length.toLocaleString("en")}`)),
+    fileTable([...files].sort(byGaps).slice(0, 12), ["path", "survivors", "gaps"]),
   );
-  const runs = report.runs.map((run) => h("div", { class: "pair" }, scoreCard(run), trendCard(run)));
-  return [...banners(), ...runs, h("div", { class: "pair lower" }, worst, risky)];
+  const side = h("div", { class: "side" }, ...report.runs.flatMap((run) => [scoreCard(run), trendCard(run)]), weakest);
+  return [...banners(), h("div", { class: "pair lower" }, best, side)];
 }

@@ -38,6 +38,8 @@ function sourceView(file) {
   const marks = new Map();
   /** @type {{mutant: Mutant, panel: HTMLElement} | null} */
   let shown = null;
+  /** @type {Mutant | undefined} The one that was open last. */
+  let latest;
 
   function close() {
     if (!shown) return;
@@ -51,19 +53,21 @@ function sourceView(file) {
   /** @param {Mutant} mutant */
   function open(mutant) {
     close();
-    const mark = marks.get(mutant);
+    const mark = marks.get((latest = mutant));
     shown = { mutant, panel: mutantPanel(mutant, close) };
     mark?.setAttribute("aria-expanded", "true");
     mark?.closest(".line")?.after(shown.panel);
     history.replaceState(null, "", mutantLink(mutant));
     shown.panel.focus({ preventScroll: true });
-    const box = shown.panel.getBoundingClientRect();
-    if (box.top < 120 || box.bottom > innerHeight) shown.panel.scrollIntoView({ block: "center" });
+    // The line and the head of the panel stay in view, however long the panel is.
+    const top = (mark?.closest(".line") ?? shown.panel).getBoundingClientRect().top - (element.querySelector(".pinned")?.clientHeight ?? 0);
+    const spare = innerHeight - shown.panel.getBoundingClientRect().bottom;
+    if (top < 0 || spare < 0) scrollBy(0, top - Math.max(8, (top + spare) / 2));
   }
 
   /** @param {number} direction */
   function step(direction) {
-    const at = shown ? survivors.indexOf(shown.mutant) : -1;
+    const at = latest ? survivors.indexOf(latest) : -1;
     const next = survivors.at(at < 0 ? Math.min(0, direction) : (at + direction) % survivors.length);
     if (next) open(next);
   }

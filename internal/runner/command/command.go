@@ -4,6 +4,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -50,6 +51,8 @@ type Trial struct {
 	Measure bool
 	// Unbuilt leaves the build command out, for a mutant that is known to pass it.
 	Unbuilt bool
+	// Line, if set, is run in place of the test command.
+	Line string
 }
 
 // Mutated reports whether it is anything but a control.
@@ -129,7 +132,7 @@ func (r *Runner) execute(ctx context.Context, w *host.Worker, t Trial) (o Outcom
 			return o, err
 		}
 	}
-	o.Test, err = w.Run(ctx, r.setup.Module.Test, "", t.Test)
+	o.Test, err = w.Run(ctx, cmp.Or(t.Line, r.setup.Module.Test), "", t.Test)
 	return o, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"cerebrum/internal/runner/gotest/gocall"
@@ -101,20 +102,37 @@ func (t *tool) coverageLine() string {
 	if !t.module.Narrow {
 		return line
 	}
-	var targets, tested []string
-	for _, name := range t.module.Sources {
-		if p := t.graph.byFile[name]; p != nil {
-			targets = append(targets, p.ImportPath)
+	targets, tested := t.packagesOf(t.module.Sources)
+	if targets == nil {
+		return line
+	}
+	return gocall.NarrowCoverage(line, targets, tested)
+}
+
+// TestsOf implements runner.Narrower.
+func (t *tool) TestsOf(sources []string) string {
+	_, tested := t.packagesOf(sources)
+	if all, plain := strings.CutSuffix(t.module.Setup.Module.Test, " ./..."); plain && tested != nil && slices.Equal(t.goCmd.inv.Patterns, []string{"./..."}) {
+		return all + " " + strings.Join(tested, " ")
+	}
+	return t.module.Setup.Module.Test
+}
+
+// packagesOf gives the packages of some files, and those whose tests can reach them. Both are nil if a command cannot name them.
+func (t *tool) packagesOf(sources []string) (targets, tested []string) {
+	for _, name := range sources {
+		if t.graph != nil && t.graph.byFile[name] != nil {
+			targets = append(targets, t.graph.byFile[name].ImportPath)
 		}
 	}
 	targets = evidence.Union(targets)
 	if targets == nil || slices.ContainsFunc(targets, func(path string) bool { return shell.Quote(path) != path }) {
-		return line
+		return nil, nil
 	}
 	for _, s := range t.graph.reaching(targets) {
 		tested = append(tested, s.ImportPath)
 	}
-	return gocall.NarrowCoverage(line, targets, tested)
+	return targets, tested
 }
 
 // Prepare builds and traces for a batch of mutants.

@@ -189,6 +189,13 @@ func (t *tool) Run(ctx context.Context, worker int, trial runner.Trial) (o runne
 	return o, err
 }
 
+// Rerun implements runner.Rerunner.
+func (t *tool) Rerun(ctx context.Context, worker int, sources map[string][]byte) (runner.Outcome, error) {
+	r := t.forPart(helper.Request{Sources: sources, Nonce: int(t.nonces.Add(1))}, allFiles)
+	reply, err := t.run(ctx, t.servers[worker], r)
+	return reply.Outcome(testID(reply.Current, reply.File)), err
+}
+
 func (t *tool) forPart(r helper.Request, part string) helper.Request {
 	files, shortcut := strings.CutPrefix(part, inPassing)
 	if files != allFiles && files != "" {

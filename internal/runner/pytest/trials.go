@@ -19,6 +19,8 @@ type placement struct {
 	Lines, Function lines
 	// Fresh is set if it cannot be put into code that has been imported.
 	Fresh bool
+	// Same is set if it gives the original's bytecode.
+	Same bool
 	// Invalid is why it does not compile, or "".
 	Invalid string
 }
@@ -52,6 +54,9 @@ func (t *tool) Plan(ctx context.Context, worker int, m runner.Mutant) (plan runn
 	}
 	if p.Invalid != "" {
 		return runner.Plan{Invalid: "it does not compile: " + p.Invalid}, nil
+	}
+	if p.Same && !slices.ContainsFunc(t.trace.spans(), func(s *span) bool { return slices.Contains(s.Reads, m.Path) }) {
+		return runner.Plan{Equivalent: true}, nil
 	}
 	reach := t.trace.reachOf(m.Path, p, bytes.Count(text, []byte("\n")) != bytes.Count(src, []byte("\n")))
 	stage := t.stageFor(m.Path, reach.imports)

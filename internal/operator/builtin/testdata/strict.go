@@ -1,6 +1,12 @@
 // Package strict holds code in which a careless mutant would not compile.
 package strict
 
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
 const (
 	small = 1
 	large = 2
@@ -44,4 +50,12 @@ outer:
 		total--
 	}
 	return total
+}
+
+var word = regexp.MustCompile(`^\w+$`)
+
+// The only use of an import must stay, and so must that of a variable.
+func tidy(name string) bool {
+	prefix := "v"
+	return word.MatchString(strings.ToLower(strings.TrimPrefix(path.Clean(name), prefix)))
 }

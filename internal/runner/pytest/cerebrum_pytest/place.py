@@ -62,6 +62,13 @@ def codes(code: CodeType) -> dict[Key, CodeType]:
     return found
 
 
+def meaning(code: CodeType) -> object:
+    """Give all of some code but its places in the source."""
+    constants = [meaning(one) if isinstance(one, CodeType) else ascii(one) if type(one) is not int else hex(one) for one in code.co_consts]
+    names = code.co_name, code.co_names, code.co_varnames, code.co_cellvars, code.co_freevars
+    return code.co_code, constants, names, code.co_flags, code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, getattr(code, "co_exceptiontable", b"")
+
+
 class Source:
     def __init__(self, path: str) -> None:
         self.path = path
@@ -163,18 +170,20 @@ class Placer:
                 # The tests may turn a compiler's warning into an error.
                 warnings.simplefilter("error")
                 bodies = [node for node in functions if in_body(node, source.position(start))]
-                same_names = self.prepare(source, chain, bodies, text)
+                before, after = self.prepare(source, chain, bodies, text)
         except (NeedsImport, SyntaxError, ValueError, Warning):
             return {**reply, "fresh": True, "invalid": syntax_error(text, source.path)}
         reply["lines"] = [bodies[-1].body[0].lineno, bodies[-1].end_lineno]
+        reply["same"] = meaning(before) == meaning(after) and text.count(b"\n") == source.text.count(b"\n")
+        same_names = {*before.co_varnames, *before.co_cellvars} == {*after.co_varnames, *after.co_cellvars}
         if same_names and len(replacement.splitlines()) <= 1 and not replacement.endswith((b"\n", b"\r")):
             inside = chain[chain.index(bodies[-1]) + 1 :]
             for statement in filter(has_code, inside):
                 reply["lines"] = [first_line(statement), statement.end_lineno]
         return reply
 
-    def prepare(self, source: Source, chain: list[Any], functions: list[Any], text: bytes) -> bool:
-        """Compile the outermost function around a mutant. Report whether the innermost keeps its local names."""
+    def prepare(self, source: Source, chain: list[Any], functions: list[Any], text: bytes) -> tuple[CodeType, CodeType]:
+        """Compile the outermost function around a mutant. Return the innermost's code without it and with it."""
         if not functions:
             raise NeedsImport
         outer, top, inner = chain[: chain.index(functions[0])], functions[0], functions[-1]
@@ -196,8 +205,7 @@ class Placer:
             raise NeedsImport
         if source.path in self.loaders or any((source.path, key) in self.live for key in keys):
             self.pair(source.path, keys, new)
-        before, after = old[keys[-1]], new[keys[-1]]
-        return {*before.co_varnames, *before.co_cellvars} == {*after.co_varnames, *after.co_cellvars}
+        return old[keys[-1]], new[keys[-1]]
 
     def pair(self, path: str, keys: list[Key], new: dict[Key, CodeType]) -> None:
         loader = self.loaders.get(path, SourceFileLoader)

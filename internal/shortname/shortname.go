@@ -1,15 +1,16 @@
-package report
+// Package shortname shortens names for a table.
+package shortname
 
 import "slices"
 
-// longestName is how much of a reviewer's name a table shows.
+// longestName is how much of a name a table shows.
 const longestName = 28
 
-// shortNames shortens each of a set of reviewers' names so that no two look alike.
-func shortNames(names []string) map[string]string {
+// Of shortens each of a set of names so that no two look alike. printed gives a whole name as it would be shown.
+func Of(names []string, printed func(string) string) map[string]string {
 	groups := map[string][]string{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		cut := cutMiddle([]rune(OneLine(name)))
+		cut := cutMiddle([]rune(printed(name)))
 		groups[cut] = append(groups[cut], name)
 	}
 	short := map[string]string{}
@@ -18,7 +19,7 @@ func shortNames(names []string) map[string]string {
 			short[name] = cut
 		}
 		if len(alike) > 1 {
-			showDifferences(alike, short)
+			showDifferences(alike, short, printed)
 		}
 	}
 	return short
@@ -33,8 +34,8 @@ func cutMiddle(name []rune) string {
 
 // showDifferences shortens sorted names to the stretch from the word where they first differ. If that
 // is not enough to tell them apart, they are shown whole.
-func showDifferences(alike []string, short map[string]string) {
-	first, last := []rune(OneLine(alike[0])), []rune(OneLine(alike[len(alike)-1]))
+func showDifferences(alike []string, short map[string]string, printed func(string) string) {
+	first, last := []rune(printed(alike[0])), []rune(printed(alike[len(alike)-1]))
 	same := 0
 	for same < min(len(first), len(last)) && first[same] == last[same] {
 		same++
@@ -45,7 +46,7 @@ func showDifferences(alike []string, short map[string]string) {
 	}
 	var cuts []string
 	for _, name := range alike {
-		text := []rune(OneLine(name))
+		text := []rune(printed(name))
 		rest := text[min(start, len(text)):]
 		if len(rest) >= longestName {
 			rest = append(rest[:longestName-2], '…')
@@ -55,7 +56,7 @@ func showDifferences(alike []string, short map[string]string) {
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(cuts)))) == len(cuts)
 	for i, name := range alike {
 		if short[name] = cuts[i]; !distinct {
-			short[name] = OneLine(name)
+			short[name] = printed(name)
 		}
 	}
 }

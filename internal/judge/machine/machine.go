@@ -1,4 +1,5 @@
-package judge
+// Package machine tells, from a command's exit code and output, when the machine may have failed it rather than the code.
+package machine
 
 import (
 	"regexp"
@@ -6,16 +7,21 @@ import (
 	"strings"
 )
 
-var diskFull = []string{"no space left on device", "disk quota exceeded", "database or disk is full"}
-
 // toolTimeout matches what Jest, Vitest, Mocha, Node's runner and pytest-timeout say when a test reaches their own limit.
 var toolTimeout = regexp.MustCompile(`Exceeded timeout of \d+ ?ms|([Tt]est|Hook) timed out (in|after) \d+ms|Timeout of \d+ms exceeded|Failed: Timeout \(?>`)
 
-// machineMayHaveFailed reports a failure that the machine is as likely to have caused as the code.
-func machineMayHaveFailed(exit int, output string) bool {
+// TimedOut reports that a test has reached its tool's own limit.
+func TimedOut(output string) bool { return toolTimeout.MatchString(output) }
+
+// DiskFull reports a failure to write for want of space.
+func DiskFull(output string) bool {
+	return mentions(output, "no space left on device", "disk quota exceeded", "database or disk is full")
+}
+
+// MayHaveFailed reports a failure that the machine is as likely to have caused as the code.
+func MayHaveFailed(exit int, output string) bool {
 	const cannotRun, notFound, hangUp, interrupted, killed, terminated = 126, 127, 129, 130, 137, 143
-	return slices.Contains([]int{cannotRun, notFound, hangUp, interrupted, killed, terminated}, exit) ||
-		toolTimeout.MatchString(output) || mentions(output, diskFull...) ||
+	return slices.Contains([]int{cannotRun, notFound, hangUp, interrupted, killed, terminated}, exit) || TimedOut(output) || DiskFull(output) ||
 		mentions(output, "cannot allocate memory", "resource temporarily unavailable", "signal: killed", "address already in use", "panic: test timed out after")
 }
 

@@ -1,0 +1,70 @@
+package gaps
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"cerebrum/internal/mutant"
+)
+
+const mostNamed = 4
+
+// summary is a gap's sentence, by its example. functions are those that have it.
+func summary(r mutant.Record, functions []string) string {
+	if r.Subject == "" || r.Function == "" || r.Rule == "undone-change" || r.Origin != mutant.FromRules && r.Rationale != "" {
+		where := ""
+		if r.Function != "" {
+			where = " in `" + r.Function + "`"
+		}
+		return strings.TrimSuffix(fmt.Sprintf("No test notices this%s: %.300s", where, r.Rationale), ": ")
+	}
+	function := "`" + r.Function + "`"
+	if len(functions) > 1 {
+		function = mutant.Some(strings.Split("`"+strings.Join(functions, "`\n`")+"`", "\n"), mostNamed)
+	}
+	return strings.NewReplacer("FUNCTION", function, "CODE", "`"+r.Subject+"`").Replace(sentence(r))
+}
+
+func sentence(r mutant.Record) string {
+	forced, _ := r.Forced()
+	switch r.Why {
+	case mutant.SameValue:
+		switch {
+		case r.Type == mutant.Exception && forced == "false":
+			return "No test makes FUNCTION fail on CODE."
+		case forced != "":
+			return "No test makes CODE " + map[string]string{"true": "false", "false": "true"}[forced] + " in FUNCTION."
+		case r.Rule == "statement-deletion":
+			return "No test gives FUNCTION an input for which CODE changes anything."
+		case r.Type == mutant.Boundary:
+			return "No test tries FUNCTION at the boundary of CODE."
+		}
+		return "No test gives FUNCTION an input that tells CODE from this bug."
+	case mutant.Unchecked:
+		switch {
+		case r.Type == mutant.ReturnValue:
+			return "No test checks what FUNCTION returns here."
+		case r.Type == mutant.Exception && forced == "":
+			return "Tests make FUNCTION fail, and none checks that error."
+		case r.Rule == "statement-deletion":
+			return "No test checks the effect of CODE in FUNCTION."
+		case forced != "" || r.Type == mutant.Conditional || r.Type == mutant.Boundary:
+			return "No test checks what CODE decides in FUNCTION."
+		}
+		if !strings.ContainsAny(r.Subject, " (") {
+			return "No test checks what depends on the value CODE in FUNCTION."
+		}
+		return "No test checks what depends on CODE in FUNCTION."
+	case mutant.Unknown:
+	}
+	return "No test notices a change to CODE in FUNCTION."
+}
+
+func remedy(r mutant.Record) string {
+	what := cmp.Or(map[mutant.Why]string{mutant.SameValue: "a test with such an input", mutant.Unchecked: "a check of its effect"}[r.Why], "a test")
+	if r.TestFile == "" {
+		return "Add " + what + "."
+	}
+	return "Add " + what + " to " + r.TestFile + "."
+}

@@ -1,0 +1,34 @@
+package mutant
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The rules keep the old code in a mutant where a compiler would otherwise object, as to a variable that is no longer used.
+var (
+	forcing  = regexp.MustCompile(`^\(?((?i:true|false))(?: as boolean\))? (?:&&|\|\||and|or) `)
+	disabled = regexp.MustCompile(`^if \(?false\)? \{ `)
+)
+
+// Forced gives the value to which a rule has forced a condition, in lower case and as the language spells it, or "".
+func (p Proposal) Forced() (value, spelled string) {
+	if m := forcing.FindStringSubmatch(p.Replacement); m != nil && p.Origin == FromRules && !forcing.MatchString(p.Original) {
+		return strings.ToLower(m[1]), m[1]
+	}
+	return "", ""
+}
+
+// Readable is the diff as a person would write it. It has the same effect, but may not compile.
+func (p Proposal) Readable() string {
+	_, spelled := p.Forced()
+	if spelled == "" && (p.Origin != FromRules || !disabled.MatchString(p.Replacement)) {
+		return p.Diff
+	}
+	head, added, found := strings.Cut(p.Diff, "\n+++ ")
+	at := strings.Index(added, "\n+")
+	if !found || at < 0 {
+		return p.Diff
+	}
+	return head + "\n+++ " + added[:at] + strings.Replace(added[at:], strings.ReplaceAll(p.Replacement, "\n", "\n+"), spelled, 1)
+}
