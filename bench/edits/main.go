@@ -3,7 +3,9 @@
 //	go run ./bench/edits -suite 'go test -count=1 ./...' replay DIR
 //	go run ./bench/edits -suite 'go test -count=1 ./...' -patch ten-lines.diff diff DIR
 //	go run ./bench/edits -suite 'pytest -q' -patch new-test.diff -file 'pytest -q tests/test_tax.py' close DIR
+//	go run ./bench/edits -suite 'pytest -q' -commits 10 fixes DIR
 //
+// The last is about findings and not time: it replays past bug fixes without their regression tests.
 // It works in a copy of DIR, which must be a git checkout with its dependencies installed.
 package main
 
@@ -18,13 +20,14 @@ import (
 	"time"
 
 	"cerebrum/bench/internal/subject"
+	_ "cerebrum/internal/lang/all"
 	"cerebrum/internal/proc"
 )
 
 var (
 	cerebrum = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
 	suite    = flag.String("suite", "", "the plain command that runs all tests")
-	commits  = flag.Int("commits", 30, "replay: how many commits, up to the one that is checked out")
+	commits  = flag.Int("commits", 30, "replay: how many commits, up to the one that is checked out; fixes: how many at most")
 	install  = flag.String("install", "", "replay: a command that brings the dependencies up to date after each commit")
 	patch    = flag.String("patch", "", "diff: a change to the source; close: a test that closes a survivor")
 	file     = flag.String("file", "", "close: the plain command that runs that test's file")
@@ -34,9 +37,9 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	measure := map[string]func(checkout) error{"replay": replay, "diff": smallDiff, "close": closeOne}[flag.Arg(0)]
+	measure := map[string]func(checkout) error{"replay": replay, "diff": smallDiff, "close": closeOne, "fixes": fixes}[flag.Arg(0)]
 	if measure == nil || flag.NArg() != 2 || *suite == "" {
-		log.Fatal("usage: edits -suite COMMAND [flags] replay|diff|close DIR")
+		log.Fatal("usage: edits -suite COMMAND [flags] replay|diff|close|fixes DIR")
 	}
 	if err := inCopy(flag.Arg(1), measure); err != nil {
 		log.Fatal(err)
