@@ -115,11 +115,14 @@ func (w wording) difference(p pass, was, would value) string {
 	if given != nil {
 		where = ", where " + list(given) + ","
 	}
-	effect := "gives"
+	effect, values := "gives ", w.show(would)+" in place of "+w.show(was)
 	if q.site.target != nil {
-		effect = "leaves " + w.quote(q.site.target) + " at"
+		effect = "leaves " + w.quote(q.site.target) + " at "
 	}
-	return fmt.Sprintf("In %s%s the bug %s %s in place of %s, and the test still passes.", testName(p.Test), where, effect, w.show(would), w.show(was))
+	if w.show(would) == w.show(was) {
+		values = "another value"
+	}
+	return fmt.Sprintf("In %s%s the bug %s, and the test still passes.", testName(p.Test), where, effect+values)
 }
 
 // unnoticed is for a deletion or a literal, which differs whenever it runs.
@@ -184,10 +187,7 @@ func (w wording) source(passes []pass) *syntax.Node {
 	if !q.site.watch.Typed || codeOf(q.file, q.subject) != "err != nil" || !check.Is(syntax.If) || w.values(passes, 1, missing) != "always nil" {
 		return nil
 	}
-	assignment := check.Child(syntax.Initializer)
-	if at := slices.Index(check.Parent.Children, check); assignment == nil && at > 0 {
-		assignment = check.Parent.Children[at-1]
-	}
+	assignment := check.Prelude()
 	if call := assignment.Child(syntax.Right); call.Is(syntax.Call) && q.file.Mentions(assignment, q.subject.Children[0]) {
 		return call
 	}
@@ -237,6 +237,10 @@ func (w wording) values(passes []pass, slot int, edge value) string {
 	slices.SortFunc(all, func(a, b value) int {
 		return cmp.Or(cmp.Compare(math.Abs(size(a)-size(edge)), math.Abs(size(b)-size(edge))), len(a)-len(b), cmp.Compare(a, b))
 	})
+	if edge == missing && len(all) > mostShown && !slices.ContainsFunc(all, func(v value) bool { return v.kind() != number }) {
+		bySize := func(a, b value) int { return cmp.Compare(size(a), size(b)) }
+		return fmt.Sprintf("between %s and %s", w.show(slices.MinFunc(all, bySize)), w.show(slices.MaxFunc(all, bySize)))
+	}
 	few := all[:min(len(all), mostShown)]
 	slices.SortStableFunc(few, func(a, b value) int { return cmp.Compare(size(a), size(b)) })
 	var texts []string

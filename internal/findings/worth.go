@@ -18,11 +18,20 @@ const recentCommits = 100
 // worth guesses how much a maintainer would want a test for a survivor. docs/gaps.md lists what counts.
 func worth(s *survivor, tests int, history []git.Touch) float64 {
 	w := harm(s) * likelyReal(s) * (1 + min(0.3, math.Log10(1+float64(tests))/6))
-	name := s.record.Function[strings.LastIndexByte(s.record.Function, '.')+1:]
-	if isPublic := lang.Named(s.file.Language).IsPublic; isPublic == nil || name != "" && isPublic(s.file, name) {
+	if s.isPublic() {
 		w *= 1.4
 	}
-	return math.Round(100*w*churn(name, history)) / 100
+	return math.Round(100*w*churn(s.name(), history)) / 100
+}
+
+// name is its function's, without any class or receiver.
+func (s *survivor) name() string {
+	return s.record.Function[strings.LastIndexByte(s.record.Function, '.')+1:]
+}
+
+func (s *survivor) isPublic() bool {
+	isPublic := lang.Named(s.file.Language).IsPublic
+	return isPublic == nil || s.name() != "" && isPublic(s.file, s.name())
 }
 
 // harm goes by the kind of bug. A rule's own severity does not count, since that goes by words.
@@ -39,29 +48,6 @@ func harm(s *survivor) float64 {
 		return 3
 	}
 	return 2.5
-}
-
-// likelyReal is lower for the survivors that tend to change nothing which a caller could see.
-func likelyReal(s *survivor) float64 {
-	r, n := s.record, s.file.Root().At(s.edit.Offset)
-	switch forced, _ := r.Forced(); {
-	case r.Origin != mutant.FromRules:
-		return 1
-	case r.Rule == "constant-change" && n.Parent.Is(syntax.Unary):
-		// Any negative number mostly means the same, such as "no limit".
-		return 0.3
-	case r.Type == mutant.Boundary && r.Why == mutant.Unchecked:
-		// A test has been at the boundary, and both sides of it mostly do the same there.
-		return 0.3
-	case r.Rule == "statement-deletion" && (n.Is(syntax.Break, syntax.Continue) || r.Why == mutant.SameValue && n.Enclosing(syntax.Assign).Child(syntax.Right).Is(syntax.Number)):
-		return 0.3
-	case r.Rule == "guard-deletion" && r.Why == mutant.Unchecked, forced == "true" && n.Enclosing(syntax.If).IsLoneIf():
-		// Such a condition mostly only saves work.
-		return 0.4
-	case r.Why == mutant.Unknown:
-		return 0.7
-	}
-	return 1
 }
 
 // churn is higher for a function that recent commits have changed, and more so if they fixed bugs.

@@ -12,7 +12,7 @@ const mostNamed = 4
 
 // summary is a gap's sentence, by its example. functions are those that have it.
 func summary(r mutant.Record, functions []string) string {
-	if r.Subject == "" || r.Function == "" || r.Rule == "undone-change" || r.Origin != mutant.FromRules && r.Rationale != "" {
+	if r.Subject == "" || r.Function == "" || rationaleSaysMore(r) {
 		where := ""
 		if r.Function != "" {
 			where = " in `" + r.Function + "`"
@@ -24,6 +24,13 @@ func summary(r mutant.Record, functions []string) string {
 		function = mutant.Some(strings.Split("`"+strings.Join(functions, "`\n`")+"`", "\n"), mostNamed)
 	}
 	return strings.NewReplacer("FUNCTION", function, "CODE", "`"+r.Subject+"`").Replace(sentence(r))
+}
+
+// rationaleSaysMore is true where no sentence about the whole expression would say what is changed in it.
+func rationaleSaysMore(r mutant.Record) bool {
+	forced, _ := r.Forced()
+	return r.Rationale != "" && (r.Origin != mutant.FromRules || r.Why == mutant.Unknown || forced == "" && strings.HasSuffix(r.Subject, "…") ||
+		r.Rule == "undone-change" || r.Rule == "dropped-clause" || r.Rule == "dropped-call")
 }
 
 func sentence(r mutant.Record) string {

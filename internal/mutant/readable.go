@@ -30,5 +30,7 @@ func (p Proposal) Readable() string {
 	if !found || at < 0 {
 		return p.Diff
 	}
-	return head + "\n+++ " + added[:at] + strings.Replace(added[at:], strings.ReplaceAll(p.Replacement, "\n", "\n+"), spelled, 1)
+	// Of a condition on several lines, the diff may change only the first.
+	plain := strings.NewReplacer(strings.ReplaceAll(p.Replacement, "\n", "\n+"), spelled, "("+spelled+" as boolean)", spelled)
+	return head + "\n+++ " + added[:at] + plain.Replace(added[at:])
 }

@@ -45,6 +45,14 @@ func (n *Node) IsLoneIf() bool {
 	return n.Is(If) && n.Child(Alternative) == nil && (n.Role != Alternative || n.Next() == nil)
 }
 
+// Prelude returns what runs just before an If's test: its initializer, or else the statement before it. That may be nil.
+func (n *Node) Prelude() *Node {
+	if at := slices.Index(n.Parent.Children, n); n.Child(Initializer) == nil && at > 0 {
+		return n.Parent.Children[at-1]
+	}
+	return n.Child(Initializer)
+}
+
 // IsLastOf reports whether nothing runs between n and the end of the nearest node of a kind.
 func (n *Node) IsLastOf(kind Kind) bool {
 	for ; n.Parent != nil && !n.Is(kind); n = n.Parent {
