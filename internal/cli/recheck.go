@@ -49,7 +49,7 @@ tests as they are now. It asks no model and stores nothing. It exits with 3 if o
 	return cmd
 }
 
-// toRecheck finds the mutants that ids and paths name. last is empty if there are only ids.
+// toRecheck finds the mutants that ids and paths name. last has no runs if there are only ids.
 func (a *app) toRecheck(p *project.Project, args []string) (mutants []mutant.Proposal, last lastRuns, err error) {
 	var ids, paths []string
 	for _, arg := range args {
@@ -64,11 +64,15 @@ func (a *app) toRecheck(p *project.Project, args []string) (mutants []mutant.Pro
 	if err != nil {
 		return nil, last, err
 	}
+	gaps := map[string][]string{}
 	for _, found := range named {
 		mutants = append(mutants, found.Proposal)
+		if gap := found.WithFinding().Gap; slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(gap, strings.ToLower(id)) }) {
+			gaps[gap] = append(gaps[gap], found.ID)
+		}
 	}
 	if mutants != nil && paths == nil {
-		return mutants, last, nil
+		return mutants, lastRuns{gaps: gaps}, nil
 	}
 	wanted, err := filter(p, paths)
 	if err != nil {
@@ -79,7 +83,7 @@ func (a *app) toRecheck(p *project.Project, args []string) (mutants []mutant.Pro
 		return !wanted(m) || slices.ContainsFunc(mutants, func(other mutant.Proposal) bool { return other.ID == m.ID })
 	}
 	last.survivors, last.open = slices.DeleteFunc(last.survivors, unwanted), slices.DeleteFunc(last.open, unwanted)
-	last.narrowed = paths != nil
+	last.narrowed, last.gaps = paths != nil, gaps
 	return append(mutants, last.survivors...), last, err
 }
 
@@ -90,6 +94,8 @@ type lastRuns struct {
 	survivors, open []mutant.Proposal
 	// narrowed is set if only those in some paths are left.
 	narrowed bool
+	// gaps holds the survivors' ids of each gap that was named.
+	gaps map[string][]string
 }
 
 func (a *app) lastRuns(p *project.Project) (last lastRuns, err error) {
@@ -130,7 +136,7 @@ func (a *app) latestSurvivors(p *project.Project) ([]mutant.Proposal, error) {
 	return last.survivors, err
 }
 
-// rechecked shows the verdicts. last is empty if the mutants were named, and so may never have been valid.
+// rechecked shows the verdicts. last has no runs if the mutants were named, and so may never have been valid.
 func (a *app) rechecked(records []mutant.Record, last lastRuns) error {
 	tally := mutant.NewScore(records, nil).Tally
 	stale := 0
@@ -153,6 +159,7 @@ func (a *app) rechecked(records []mutant.Record, last lastRuns) error {
 		for _, r := range records {
 			page.Verdict(r)
 		}
+		page.GapsRechecked(last.gaps, records)
 		switch {
 		case len(records) > 0:
 			page.Linef("%s", report.Counts(tally))

@@ -107,7 +107,7 @@ func (w wording) difference(p pass, was, would value) string {
 	var given []string
 	slots, _ := w.operands()
 	for _, i := range slots {
-		if i < len(p.Slots) && p.Slots[i] != missing && q.site.slots[i] != q.site.root {
+		if i < len(p.Slots) && p.Slots[i].isPlain() && q.site.slots[i] != q.site.root {
 			given = append(given, w.quote(q.site.slots[i])+" is "+w.show(p.Slots[i]))
 		}
 	}
@@ -118,22 +118,24 @@ func (w wording) difference(p pass, was, would value) string {
 	effect, values := "gives ", w.show(would)+" in place of "+w.show(was)
 	if q.site.target != nil {
 		effect = "leaves " + w.quote(q.site.target) + " at "
+	} else if q.subject.Outer().Role == syntax.Condition {
+		effect = "makes the condition "
 	}
 	if w.show(would) == w.show(was) {
 		values = "another value"
 	}
-	return fmt.Sprintf("In %s%s the bug %s, and the test still passes.", testName(p.Test), where, effect+values)
+	return fmt.Sprintf("In %s%s the bug %s, and no test fails.", testName(p.Test), where, effect+values)
 }
 
 // unnoticed is for a deletion or a literal, which differs whenever it runs.
 func (w wording) unnoticed(test string) string {
 	switch q := w.question; {
 	case q.deletes:
-		return fmt.Sprintf("%s runs in %s, which also passes without it.", w.quote(q.subject), testName(test))
+		return fmt.Sprintf("%s runs in %s, and no test fails without it.", w.quote(q.subject), testName(test))
 	case q.inFunction():
-		return fmt.Sprintf("The line runs in %s, which also passes with `%s` in place of %s.", testName(test), shown(q.mutated, q.twin), w.quote(q.subject))
+		return fmt.Sprintf("The line runs in %s, and no test fails with `%s` in place of %s.", testName(test), shown(q.mutated, q.twin), w.quote(q.subject))
 	default:
-		return fmt.Sprintf("Every test also passes with `%s` in place of %s.", shown(q.mutated, q.twin), w.quote(q.subject))
+		return fmt.Sprintf("No test fails with `%s` in place of %s.", shown(q.mutated, q.twin), w.quote(q.subject))
 	}
 }
 
@@ -153,6 +155,9 @@ func (w wording) tried(passes []pass) string {
 		if !meets && edge != missing && len(slots) == 2 && codeOf(q.file, q.site.slots[i]) == edgeCode {
 			never += ", which is " + w.quote(q.site.slots[i])
 		} else if values := w.values(passes, i, edge); values != "" {
+			if slices.ContainsFunc(passes, func(p pass) bool { return i >= len(p.Slots) || p.Slots[i] == missing }) {
+				values += " when it was reached"
+			}
 			facts = append(facts, w.quote(q.site.slots[i])+" was "+values)
 		}
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +36,9 @@ func (p *Page) Gaps(r Run) {
 	p.Linef("%s in the tests, from %s", Count(len(r.Gaps), "gap"), Count(len(r.Survivors), "survivor"))
 	for _, g := range r.Gaps {
 		p.Linef("")
-		p.gap(g, linesShown)
+		if p.gap(g, linesShown); g.Open > min(len(g.Lines()), 1+linesShown) {
+			p.Linef("  %s", p.paint(faint, fmt.Sprintf("`show %s` lists all %d.", g.ID, g.Open)))
+		}
 	}
 }
 
@@ -109,6 +112,23 @@ func (p *Page) Gap(g gaps.Gap, self string) {
 	}
 	p.Linef("\nAfter you add the test: %s recheck %s", self, g.ID)
 	p.Linef("If no test could notice one: %s accept ID --reason TEXT", self)
+}
+
+// GapsRechecked says how much of each gap is closed. members holds their survivors' ids.
+func (p *Page) GapsRechecked(members map[string][]string, records []mutant.Record) {
+	caught := map[string]int{}
+	for _, r := range records {
+		if r.Status.Caught() {
+			caught[r.ID] = 1
+		}
+	}
+	for _, gap := range slices.Sorted(maps.Keys(members)) {
+		n := 0
+		for _, id := range members[gap] {
+			n += caught[id]
+		}
+		p.Linef("gap %s is %s: %d of %d caught", gap, map[bool]string{true: "closed", false: "open"}[n == len(members[gap])], n, len(members[gap]))
+	}
 }
 
 // whyText spells out a survivor's why, or is "".

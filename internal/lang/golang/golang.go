@@ -97,7 +97,7 @@ func returnSuccess(c *builtin.Checker, n *syntax.Node) []builtin.Change {
 		return nil
 	}
 	err := n.Last()
-	why := fmt.Sprintf("The caller is told of success in place of the error %s.", builtin.Quote(c.File, err))
+	why := fmt.Sprintf("The caller gets nil in place of the error %s.", builtin.Quote(c.File, err))
 	works := err.Is(syntax.Call) && !builtin.MakesError(c.File, err)
 	switch {
 	case builtin.FillsIf(n) && len(n.Children) == 1 && endsFunction(n.Enclosing(syntax.If)):

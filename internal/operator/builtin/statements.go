@@ -28,7 +28,7 @@ func deleteStatement(s *source, n *syntax.Node) []Change {
 	if !n.Statement || n.Enclosing(syntax.Function) == nil || !s.isDeletable(n) || FillsIf(n) || !s.checker.AllowsSkip(n) {
 		return nil
 	}
-	why := fmt.Sprintf("The statement %s never runs.", Quote(s.file, n))
+	why := fmt.Sprintf("The statement %s is left out.", Quote(s.file, n))
 	if s.checker.AllowsRemoval(n) {
 		return s.remove(n, why)
 	}

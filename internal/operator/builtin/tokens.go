@@ -230,7 +230,7 @@ func (l *Line) changeStatement() {
 	case failingLine.MatchString(l.Text):
 		l.Offer("swallowed-error", 0, len(l.Text), blank, "The error from %s is never raised.")
 	case l.node.Enclosing(syntax.Function) != nil || l.tokens.Commands:
-		l.Offer("statement-deletion", 0, len(l.Text), blank, "The statement %s never runs.")
+		l.Offer("statement-deletion", 0, len(l.Text), blank, "The statement %s is left out.")
 	}
 }
 

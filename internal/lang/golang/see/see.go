@@ -40,7 +40,8 @@ func CerebrumSee[T any](site, slot int, value T, more ...any) T {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.slots = append(append(s.slots, make([]string, slot)...)[:slot], cerebrumShow(value))
+	s.slots = append(s.slots, make([]string, slot)...)
+	s.slots = append(s.slots[:slot], cerebrumShow(value))
 	for _, other := range more {
 		s.slots = append(s.slots, cerebrumShow(other))
 	}
