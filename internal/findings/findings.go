@@ -10,12 +10,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"cerebrum/internal/event"
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/explain"
 	"cerebrum/internal/gaps"
+	"cerebrum/internal/git"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/pipeline"
 	"cerebrum/internal/project"
@@ -66,8 +68,11 @@ func (r Run) Add(ctx context.Context, records []mutant.Record) error {
 	if all == nil {
 		return nil
 	}
+	var history map[string][]git.Touch
+	var reading sync.WaitGroup
+	reading.Go(func() { history = r.Module.Project.Repo.Activity(ctx, recentCommits, slices.Sorted(maps.Keys(paths))) })
 	err := r.explain(ctx, r.recall(all))
-	history := r.Module.Project.Repo.Activity(ctx, recentCommits, slices.Sorted(maps.Keys(paths)))
+	reading.Wait()
 	tests := newTestFiles(r.Module, r.Suite)
 	members := make([]gaps.Member, len(all))
 	for i, s := range all {

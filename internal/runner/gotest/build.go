@@ -166,12 +166,15 @@ func (b *batch) nameBinaries(suites []suite) {
 	}
 }
 
+// quickBuild leaves out what no test needs.
+var quickBuild = []string{"-vet=off", "-ldflags=-s -w", "-gcflags=-dwarf=false"}
+
 // compile returns the go command's output if it fails.
 func (b *batch) compile(ctx context.Context, w *host.Worker) (failure string, err error) {
 	b.builtIn = w.Tree.Root
 	for call, packages := range b.calls {
 		out := filepath.Join(b.dir, "bin", strconv.Itoa(call)) + string(filepath.Separator)
-		args := []string{"test", "-c", "-o", out, "-vet=off", "-ldflags=-s -w", "-gcflags=-dwarf=false", b.overlay("plain")}
+		args := append([]string{"test", "-c", "-o", out, b.overlay("plain")}, quickBuild...)
 		if res, err := b.goCmd.run(ctx, w, slices.Concat(args, b.goCmd.flags(), packages)...); err != nil || !res.OK() {
 			return res.Output + "\n", err
 		}

@@ -113,7 +113,10 @@ func (t *tool) coverageLine() string {
 func (t *tool) TestsOf(sources []string) string {
 	_, tested := t.packagesOf(sources)
 	if all, plain := strings.CutSuffix(t.module.Setup.Module.Test, " ./..."); plain && tested != nil && slices.Equal(t.goCmd.inv.Patterns, []string{"./..."}) {
-		return all + " " + strings.Join(tested, " ")
+		for _, word := range slices.Concat(quickBuild, tested) {
+			all += " " + shell.Quote(word)
+		}
+		return all
 	}
 	return t.module.Setup.Module.Test
 }
