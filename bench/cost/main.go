@@ -127,7 +127,7 @@ func measure(cerebrum string, files, mutants int) (c cost, err error) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	c.untilFirst, c.firstMB = time.Since(began), peakMB(cmd.Process.Pid)
-	if err := <-ended; err != nil || !strings.Contains(output.String(), fmt.Sprintf("(%d of %[1]d caught)", mutants)) {
+	if err := <-ended; err != nil || !strings.Contains(output.String(), fmt.Sprintf("\n%d killed\n", mutants)) {
 		return c, errors.Join(err, fmt.Errorf("the run did not kill %d mutants:\n%s", mutants, &output))
 	}
 	c.whole, c.wholeMB = time.Since(began), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss*1024/1e6
