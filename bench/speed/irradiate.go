@@ -14,7 +14,8 @@ type irradiate struct{ bench }
 
 func (b irradiate) install(string) error { return b.pipInstall(irradiatePackage) }
 
-func (b irradiate) run(dir, list string) (sample, error) {
+// run lists no mutants, so only rates are compared.
+func (b irradiate) run(dir, _ string) (sample, error) {
 	python, err := exec.LookPath("python3")
 	if err != nil {
 		return sample{}, err
@@ -27,5 +28,13 @@ func (b irradiate) run(dir, list string) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	return report.sample(res, list)
+	s := sample{time: res.Duration, memory: res.PeakMemory}
+	for _, file := range report.Files {
+		for _, m := range file.Mutants {
+			if wasTested(m.Status) {
+				s.tested++
+			}
+		}
+	}
+	return s, nil
 }

@@ -79,12 +79,16 @@ func (b stryker) run(_, list string) (sample, error) {
 	return report.sample(res, list)
 }
 
+func wasTested(status string) bool {
+	return slices.Contains([]string{"Killed", "Survived", "Timeout"}, status)
+}
+
 // sample also writes the mutants that were tested to list.
 func (r strykerReport) sample(res proc.Result, list string) (sample, error) {
 	var edits [][]byte
 	for name, file := range r.Files {
 		for _, m := range file.Mutants {
-			if slices.Contains([]string{"Killed", "Survived", "Timeout"}, m.Status) {
+			if wasTested(m.Status) {
 				start, column := m.Location.Start.offset(file.Source)
 				end, _ := m.Location.End.offset(file.Source)
 				edit, _ := json.Marshal(map[string]any{ // Strings and numbers cannot fail.
