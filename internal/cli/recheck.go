@@ -67,8 +67,8 @@ func (a *app) toRecheck(p *project.Project, args []string) (mutants []mutant.Pro
 	gaps := map[string][]string{}
 	for _, found := range named {
 		mutants = append(mutants, found.Proposal)
-		if gap := found.WithFinding().Gap; slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(gap, strings.ToLower(id)) }) {
-			gaps[gap] = append(gaps[gap], found.ID)
+		if slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(found.Gap, id) }) {
+			gaps[found.Gap] = append(gaps[found.Gap], found.ID)
 		}
 	}
 	if mutants != nil && paths == nil {

@@ -3,9 +3,9 @@ package explain
 import (
 	"go/constant"
 	"go/token"
-	"slices"
 	"strings"
 
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/syntax"
 )
 
@@ -19,10 +19,6 @@ type evaluation struct {
 
 func codeOf(f *syntax.File, n *syntax.Node) string {
 	return strings.Join(strings.Fields(f.Text(n)), " ")
-}
-
-func isLogical(f *syntax.File, n *syntax.Node) bool {
-	return n.Is(syntax.Binary) && slices.Contains([]string{"&&", "||", "and", "or"}, f.Operator(n))
 }
 
 func isSigned(f *syntax.File, n *syntax.Node) bool {
@@ -57,7 +53,7 @@ func (e evaluation) of(n *syntax.Node) value {
 		return e.choose(n.Child(syntax.Condition), func(holds bool, _ value) value {
 			return e.of(n.Child(map[bool]syntax.Role{true: syntax.Body, false: syntax.Alternative}[holds]))
 		})
-	case isLogical(e.file, n):
+	case builtin.IsLogical(e.file, n):
 		return e.choose(n.Children[0], func(holds bool, left value) value {
 			if op := e.file.Operator(n); holds == (op == "||" || op == "or") {
 				return left

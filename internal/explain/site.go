@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/lang"
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/syntax"
 )
 
@@ -51,7 +52,7 @@ func (s *site) watchExpression(n *syntax.Node, nested bool) (names []*syntax.Nod
 		return nil
 	case s.watch.Typed && nested && s.isName(n):
 		return []*syntax.Node{n}
-	case isOperation(f, n) && (n.Is(syntax.Ternary, syntax.Not) || isLogical(f, n)):
+	case isOperation(f, n) && (n.Is(syntax.Ternary, syntax.Not) || builtin.IsLogical(f, n)):
 		s.watchExpression(n.Child(syntax.Condition), false)
 		for _, c := range n.Children {
 			if c.Role != syntax.Condition {

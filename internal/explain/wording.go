@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/syntax"
 )
 
@@ -175,7 +176,7 @@ func (w wording) tried(passes []pass) string {
 		facts = append(facts, never)
 	case !meets:
 		facts = append(facts, "the sides of "+w.quote(around)+" were never equal")
-	case len(outcomes) == 1 && (facts == nil || isLogical(q.file, q.subject) || len(slots) > 1):
+	case len(outcomes) == 1 && (facts == nil || builtin.IsLogical(q.file, q.subject) || len(slots) > 1):
 		was, _ := q.outcomes(passes[0])
 		facts = slices.Insert(facts, 0, w.quote(q.subject)+" was always "+w.show(was))
 	}

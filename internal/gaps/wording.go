@@ -21,7 +21,11 @@ func summary(r mutant.Record, functions []string) string {
 	}
 	function := "`" + r.Function + "`"
 	if len(functions) > 1 {
-		function = mutant.Some(strings.Split("`"+strings.Join(functions, "`\n`")+"`", "\n"), mostNamed)
+		var quoted []string
+		for _, name := range functions {
+			quoted = append(quoted, "`"+name+"`")
+		}
+		function = mutant.Some(quoted, mostNamed)
 	}
 	return strings.NewReplacer("FUNCTION", function, "CODE", "`"+r.Subject+"`").Replace(sentence(r))
 }
