@@ -15,6 +15,8 @@ type evaluation struct {
 	typed bool
 	// logged is by the code of each watched part, and has missing for those that this pass did not come to.
 	logged map[string]value
+	// ahead is set for a mutant, which may come to an operation that the original skipped. Its parts may be known from elsewhere.
+	ahead bool
 }
 
 func codeOf(f *syntax.File, n *syntax.Node) string {
@@ -35,7 +37,7 @@ func (e evaluation) of(n *syntax.Node) value {
 		return opaque
 	}
 	code := codeOf(e.file, n)
-	if v, watched := e.logged[code]; watched {
+	if v, watched := e.logged[code]; watched && (v != missing || !e.ahead || !isOperation(e.file, n)) {
 		return v
 	} else if v := literal(e.file, n, e.typed); v != missing {
 		return v
@@ -55,13 +57,25 @@ func (e evaluation) of(n *syntax.Node) value {
 		})
 	case builtin.IsLogical(e.file, n):
 		return e.choose(n.Children[0], func(holds bool, left value) value {
-			if op := e.file.Operator(n); holds == (op == "||" || op == "or") {
+			if holds != isAnd(e.file, n) {
 				return left
 			}
 			return e.of(n.Last())
 		})
 	}
 	return e.chain(n)
+}
+
+// reaches says whether the right side of an and or an or is worked out.
+func (e evaluation) reaches(n *syntax.Node) value {
+	if !builtin.IsLogical(e.file, n) {
+		return opaque
+	}
+	return e.choose(n.Children[0], func(holds bool, _ value) value { return truth(holds == isAnd(e.file, n)) })
+}
+
+func isAnd(f *syntax.File, n *syntax.Node) bool {
+	return f.Operator(n) == "&&" || f.Operator(n) == "and"
 }
 
 // choose goes on by whether a condition holds.
@@ -114,7 +128,7 @@ func (e evaluation) apply(op string, a, b value) value {
 	case a.kind() == text && b.kind() == text && orderings[op] != 0 && !strings.Contains(string(a+b), `\`):
 		inside := func(v value) constant.Value { return constant.MakeString(string(v[:len(v)-1])) }
 		return truth(constant.Compare(inside(a), orderings[op], inside(b)))
-	case a.kind() == number && b.kind() == number:
+	case a.kind() == number && b.kind() == number && (orderings[op] != 0 || !isInfinite(a) && !isInfinite(b)):
 		return e.calculate(op, a.number(), b.number())
 	}
 	return opaque

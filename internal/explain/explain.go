@@ -46,12 +46,18 @@ func New(survivors []Survivor) *Inquiry {
 	in, shared := &Inquiry{}, map[place]*site{}
 	for _, s := range survivors {
 		q, watch := ask(s), lang.Named(s.File.Language).Watch
-		if q.subject != nil && watch.Call != "" && q.inFunction() {
-			wanted := q.place(watch.Typed)
+		siteAt := func(wanted place) *site {
 			if wanted.root != nil && shared[wanted] == nil {
 				shared[wanted] = in.add(&site{place: wanted, file: q.file, watch: watch})
 			}
-			q.site = shared[wanted]
+			return shared[wanted]
+		}
+		if q.pattern = q.patternOf(watch.Patterns); q.pattern != nil {
+			for i, u := range q.pattern.uses {
+				q.pattern.uses[i].site = siteAt(place{root: u.text})
+			}
+		} else if q.subject != nil && watch.Call != "" && q.inFunction() {
+			q.site = siteAt(q.place(watch.Typed))
 		}
 		in.questions = append(in.questions, q)
 	}
@@ -132,7 +138,7 @@ type Answer struct {
 // Answers are in the survivors' order. redact takes secrets out of a value.
 func (in *Inquiry) Answers(redact func(string) string) (all []Answer) {
 	for _, q := range in.questions {
-		a := q.answer(wording{q, redact})
+		a := q.answer(wording{q, redact, q.subject})
 		if q.subject != nil {
 			a.Subject = shown(q.file, q.subject)
 		}
@@ -142,7 +148,9 @@ func (in *Inquiry) Answers(redact func(string) string) (all []Answer) {
 }
 
 func (q question) answer(w wording) Answer {
-	if q.alwaysDiffers() {
+	if q.pattern != nil && !q.survivor.Same {
+		return q.pattern.answer(w, lang.Named(q.file.Language).Watch.Patterns)
+	} else if q.alwaysDiffers() {
 		switch passes := q.passes(); {
 		case q.survivor.Same:
 			return Answer{Why: mutant.SameValue}

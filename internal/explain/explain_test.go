@@ -46,6 +46,21 @@ func TestWhy(t *testing.T) {
 		{"js", "return «a→undefined»", []string{"+object"}, mutant.Unchecked},
 		{"js", "return a «+→-» b", []string{"#NaN #1 #NaN"}, mutant.Unknown},
 		{"js", "a «+=→-=» b", []string{"#1", "#1 #0", "#1 #0 #1"}, mutant.SameValue},
+		{"js", "a «<→<=» 5 && g()", []string{"#4 ?true 0undefined", "#6 ?false"}, mutant.SameValue},
+		{"js", "a «<→<=» 5 && g()", []string{"#5 ?false"}, mutant.Unchecked},
+		{"js", "return «a >= 5 && a <= 9→a <= 9»", []string{"#4 ?false"}, mutant.Unchecked},
+		{"py", "return a «<→<=» 0", []string{"#-inf ?True"}, mutant.SameValue},
+		{"py", "return a «+→-» a", []string{"#inf #inf #inf"}, mutant.Unknown},
+		{"js", "return «/^a/i→/a/i».test(s)", []string{`""ab"`, `""b"`}, mutant.SameValue},
+		{"js", "return «/^a/i→/a/i».test(s)", []string{`""bA"`}, mutant.Unchecked},
+		{"js", "return s.replace(«/^a/g→/a/g», t)", []string{`""aba"`}, mutant.Unknown},
+		{"js", "return «/a$/→/a/».test(s)", []string{`""b\n"`}, mutant.Unknown},
+		{"js", "const r = «/^a/→/a/»; return s.match(r)", []string{`""a"`}, mutant.SameValue},
+		{"js", "const r = «/^a/→/a/»; g(r); return s.match(r)", []string{`""a"`}, mutant.Unknown},
+		{"js", "return «/^(?!a)/→/(?!a)/».test(s)", []string{`""b"`}, mutant.Unknown},
+		{"py", `return re.compile(«r"a$"→r"a"»).match(s)`, []string{`""ab"`}, mutant.Unchecked},
+		{"py", `return re.compile(«r"a$"→r"a"»).match(s)`, []string{`""bab"`}, mutant.Unknown},
+		{"go", "r := regexp.MustCompile(«`^a`→`a`»)\ng(r.MatchString(s))", []string{`""ba"`}, mutant.Unchecked},
 		{"go", "g(a «*→/» b)", []string{"#0 #0 #5"}, mutant.SameValue},
 		{"go", "g(a «*→/» b)", []string{"#0 #5 #0"}, mutant.Unknown},
 		{"go", "«a.b = 0→»", []string{"#0", "#0 #0"}, mutant.SameValue},
@@ -83,5 +98,13 @@ func TestAnExpressionThatDoesNotCompileIsLeftOut(t *testing.T) {
 	in := inquire("go", "g(a «<→<=» 5)")
 	if in.Drop("./b.go:3:1: no") || !in.Drop("./a.go:3:1: no") || len(in.Files("log", func(string) []byte { return nil })) > 0 {
 		t.Error("only the error on its own line must drop it")
+	}
+}
+
+func TestADroppedClauseNamesTheInputThatIsMissing(t *testing.T) {
+	in := inquire("go", "g(«a && b→a»)")
+	in.Read(strings.NewReader(`{"slots": ["?true", "?true"]}`), true)
+	if got := in.Answers(strings.Clone)[0].Observed; got != "No test made `b` false while `a` was true." {
+		t.Error(got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"cerebrum/internal/lang"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/syntax"
 )
 
@@ -21,6 +22,8 @@ type question struct {
 	deletes, fixed bool
 	// site is nil if no values are watched for it.
 	site *site
+	// pattern is nil unless it changes a regular expression.
+	pattern *pattern
 }
 
 var nothing = regexp.MustCompile(`^\s*(pass|;|\{\}|if false \{(?s:.*)\})?\s*$`)
@@ -149,8 +152,14 @@ func (q question) kept() *syntax.Node {
 // isValue reports whether a call can stand around the subject.
 func (q question) isValue() bool {
 	n := q.subject
-	return q.twin != nil && n.Role != syntax.Left && n.Role != syntax.Label && !n.Parent.Is(syntax.Defer, syntax.Update) && !n.Outer().Parent.Is(syntax.Expression) &&
+	return q.twin != nil && n.Role != syntax.Left && n.Role != syntax.Label && !n.Parent.Is(syntax.Defer, syntax.Update) &&
+		(!n.Outer().Parent.Is(syntax.Expression) || q.guardsTheSame()) &&
 		(isOperation(q.file, n) || n.Is(syntax.Name, syntax.Call, syntax.Member, syntax.Index, syntax.List, syntax.String, syntax.Unary))
+}
+
+// guardsTheSame reports an and or an or of which the mutant leaves the right side as it is.
+func (q question) guardsTheSame() bool {
+	return builtin.IsLogical(q.file, q.subject) && builtin.IsLogical(q.mutated, q.twin) && codeOf(q.file, q.subject.Last()) == codeOf(q.mutated, q.twin.Last())
 }
 
 // outcomes gives the subject's value in one pass, without the mutant and with it. was is missing if the pass is unfinished.
@@ -160,7 +169,7 @@ func (q question) outcomes(p pass) (was, would value) {
 		return missing, missing
 	}
 	logged, consistent := s.byCode(p)
-	original, changed := evaluation{q.file, s.watch.Typed, logged}, evaluation{q.mutated, s.watch.Typed, logged}
+	original, changed := evaluation{q.file, s.watch.Typed, logged, false}, evaluation{q.mutated, s.watch.Typed, logged, true}
 	switch {
 	case s.target == nil:
 		was, would = original.of(q.subject), changed.of(q.twin)
@@ -174,7 +183,10 @@ func (q question) outcomes(p pass) (was, would value) {
 	if !consistent && was != missing {
 		return opaque, opaque
 	}
-	if q.subject.Outer().Role == syntax.Condition && was != missing {
+	if q.subject.Outer().Parent.Is(syntax.Expression) && s.target == nil && was != missing {
+		// As in `a && b()`, where no value is used. What counts is whether the last part runs.
+		return original.reaches(q.subject), changed.reaches(q.twin)
+	} else if q.subject.Outer().Role == syntax.Condition && was != missing {
 		return asTruth(was), asTruth(would)
 	}
 	return was, would

@@ -57,9 +57,12 @@ func (v value) holds() (holds, known bool) {
 	return false, false
 }
 
-// number is unknown for infinity and the like.
+// number is unknown for NaN. Infinity is a number beyond all that a program can hold.
 func (v value) number() constant.Value {
 	digits, negative := strings.CutPrefix(v.text(), "-")
+	if isInfinite(v) {
+		digits = "1e999"
+	}
 	n := constant.MakeFromLiteral(digits, token.INT, 0)
 	if n.Kind() == constant.Unknown {
 		n = constant.MakeFromLiteral(digits, token.FLOAT, 0)
@@ -69,6 +72,8 @@ func (v value) number() constant.Value {
 	}
 	return n
 }
+
+func isInfinite(v value) bool { return strings.Contains(strings.ToLower(v.text()), "inf") }
 
 func fromNumber(n constant.Value) value {
 	switch f, _ := constant.Float64Val(n); {

@@ -19,6 +19,8 @@ import (
 type wording struct {
 	question question
 	redact   func(string) string
+	// line lies on the line whose names may give a secret away.
+	line *syntax.Node
 }
 
 const (
@@ -56,7 +58,7 @@ var (
 // show gives no string that may be a secret, by its looks or by the names on its line.
 func (w wording) show(v value) string {
 	f := w.question.file
-	line := f.WholeLines(w.question.subject.Span)
+	line := f.WholeLines(w.line.Span)
 	switch holds, _ := v.holds(); {
 	case v.kind() == boolean:
 		return strconv.FormatBool(holds)
@@ -148,6 +150,9 @@ func (w wording) tried(passes []pass) string {
 	} else if q.site.target != nil && q.deletes {
 		return fmt.Sprintf("%s already had the value that it was given: %s.", w.quote(q.site.target), w.values(passes, 0, missing))
 	}
+	if needed := w.clauseNeeds(passes); needed != "" {
+		return needed
+	}
 	slots, around := w.operands()
 	edge, edgeCode, meets := w.edge(around, passes)
 	var facts []string
@@ -176,7 +181,7 @@ func (w wording) tried(passes []pass) string {
 		facts = append(facts, never)
 	case !meets:
 		facts = append(facts, "the sides of "+w.quote(around)+" were never equal")
-	case len(outcomes) == 1 && (facts == nil || builtin.IsLogical(q.file, q.subject) || len(slots) > 1):
+	case len(outcomes) == 1 && !slices.ContainsFunc(slots, func(i int) bool { return q.site.slots[i] == q.subject }) && (facts == nil || builtin.IsLogical(q.file, q.subject) || len(slots) > 1):
 		was, _ := q.outcomes(passes[0])
 		facts = slices.Insert(facts, 0, w.quote(q.subject)+" was always "+w.show(was))
 	}
@@ -184,6 +189,28 @@ func (w wording) tried(passes []pass) string {
 		return ""
 	}
 	return strings.Join(facts, "; ") + "."
+}
+
+// clauseNeeds is for a mutant that keeps only one side of an and or an or, and otherwise "".
+func (w wording) clauseNeeds(passes []pass) string {
+	q, e := w.question, w.question.survivor.Edit
+	n := exactly(q.file, syntax.Span{Start: e.Offset, End: e.End()}, false)
+	if !builtin.IsLogical(q.file, n) {
+		return ""
+	}
+	dropped, kept := n.Children[0], n.Last()
+	if q.file.Text(dropped) == e.Replacement {
+		dropped, kept = kept, dropped
+	}
+	reached := func(p pass) bool {
+		logged, _ := q.site.byCode(p)
+		return evaluation{q.file, q.site.watch.Typed, logged, false}.of(dropped) != missing
+	}
+	if q.file.Text(kept) != e.Replacement || !slices.ContainsFunc(passes, reached) {
+		return ""
+	}
+	and := isAnd(q.file, n)
+	return fmt.Sprintf("No test made %s %t while %s was %t%s.", w.quote(dropped), !and, w.quote(kept), and, map[bool]string{false: " and the rest let that count"}[n.Inner() == q.subject])
 }
 
 // source gives the call that an error comes from, for a subject that only tests for one and never had any. It is nil for any other.
@@ -209,7 +236,7 @@ func (w wording) edge(n *syntax.Node, passes []pass) (edge value, code string, m
 	sides := [2]map[value]bool{{}, {}}
 	for _, p := range passes {
 		logged, _ := q.site.byCode(p)
-		e := evaluation{q.file, q.site.watch.Typed, logged}
+		e := evaluation{q.file, q.site.watch.Typed, logged, false}
 		left, right := e.of(n.Children[0]), e.of(n.Last())
 		if left == missing || right == missing {
 			continue

@@ -25,13 +25,19 @@ func likelyReal(s *survivor) float64 {
 	if r.Why == mutant.Unknown {
 		likely *= 0.7
 	}
+	if s.name() == "__repr__" { // It is for debugging.
+		likely *= 0.3
+	}
 	return likely
 }
 
 // likelyBranch is for a branch that is now always taken, or never.
 func (s *survivor) likelyBranch(branch *syntax.Node, always bool) float64 {
 	condition, differed := branch.Tested(), s.record.Why == mutant.Unchecked
-	if condition == nil || !branch.IsLoneIf() {
+	if condition != nil && !differed && !s.canVary(condition) {
+		// It depends on the machine or the build.
+		return 0.2
+	} else if condition == nil || !branch.IsLoneIf() {
 		return 1
 	}
 	body := branch.Child(syntax.Body).Branch()
@@ -49,12 +55,37 @@ func (s *survivor) likelyBranch(branch *syntax.Node, always bool) float64 {
 		return 0.9
 	case s.checksFixedCall(branch):
 		return 0.1
-	case !s.isPublic() && emptiness.MatchString(s.file.Text(condition)):
-		// Its callers have mostly ruled that out.
+	case emptiness.MatchString(s.file.Text(condition)) && (!s.isPublic() || !s.names(condition, s.owner.Child(syntax.Parameters))):
+		// Its callers have mostly ruled that out, or else the code that made the value.
 		return 0.5
 	}
 	return 1.2 // No test enters it.
 }
+
+// canVary is false for a condition of plain names, none of which its function takes or gives a value.
+func (s *survivor) canVary(condition *syntax.Node) bool {
+	if !s.owner.Is(syntax.Function) || condition.Find(syntax.Call, syntax.Member, syntax.Index) != nil || s.names(condition, s.owner.Child(syntax.Parameters)) {
+		return true
+	}
+	for n := range s.owner.All() {
+		if n.Is(syntax.Name) && !condition.Contains(n.Start) && s.file.Mentions(condition, n) {
+			return true
+		}
+	}
+	return false
+}
+
+// names reports whether a condition has a name that stands in other code.
+func (s *survivor) names(condition, other *syntax.Node) bool {
+	for n := range condition.All() {
+		if n.Is(syntax.Name) && slices.Contains(word.FindAllString(s.file.Text(other), -1), s.file.Text(n)) {
+			return true
+		}
+	}
+	return false
+}
+
+var word = regexp.MustCompile(`[\w$]+`)
 
 var emptiness = regexp.MustCompile(`^\(?(len\(\w+\) == 0|\w+\.length ===? 0|(!|not )\w+|\w+ (==|===|is) (nil|null|undefined|None|0|""))\)?$`)
 

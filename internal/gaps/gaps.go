@@ -154,7 +154,7 @@ func (g *Gap) describe(settled func(id string) bool) {
 	for i, r := range g.Lines() {
 		g.worth += r.Worth * math.Pow(0.6, float64(i))
 	}
-	g.Summary, g.Remedy = summary(example, functions), remedy(example)
+	g.Summary, g.Remedy = summary(example, functions), remedy(g.Members[:max(1, g.Open)], example.TestFile)
 }
 
 // Lines gives the best open survivor of each line, the example first.

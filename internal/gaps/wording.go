@@ -1,8 +1,8 @@
 package gaps
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cerebrum/internal/mutant"
@@ -72,10 +72,22 @@ func sentence(r mutant.Record) string {
 	return "No test notices a change to CODE in FUNCTION."
 }
 
-func remedy(r mutant.Record) string {
-	what := cmp.Or(map[mutant.Why]string{mutant.SameValue: "a test with such an input", mutant.Unchecked: "a check of its effect"}[r.Why], "a test")
-	if r.TestFile == "" {
-		return "Add " + what + "."
+// remedy says what a gap's open survivors need between them.
+func remedy(open []mutant.Record, testFile string) string {
+	has := func(why mutant.Why) bool {
+		return slices.ContainsFunc(open, func(r mutant.Record) bool { return r.Why == why })
 	}
-	return "Add " + what + " to " + r.TestFile + "."
+	what := "a test"
+	switch {
+	case has(mutant.SameValue) && has(mutant.Unchecked):
+		what = "a test with the missing inputs, and a check of each result,"
+	case has(mutant.SameValue):
+		what = "a test with such an input"
+	case has(mutant.Unchecked):
+		what = "a check of its effect"
+	}
+	if testFile == "" {
+		return "Add " + strings.TrimSuffix(what, ",") + "."
+	}
+	return "Add " + what + " to " + testFile + "."
 }

@@ -10,6 +10,7 @@ package lang
 
 import (
 	"cmp"
+	"regexp"
 
 	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/preset"
@@ -88,6 +89,23 @@ type Watch struct {
 	// Typed says that a name may be a constant with no type of its own, that reading a field runs no code, and that whole
 	// numbers divide to whole numbers. Call then takes further values, for the slots that follow.
 	Typed bool
+	// Patterns says how it spells regular expressions.
+	Patterns Patterns
+}
+
+// Patterns lets both versions of a regular expression be tried on the texts that tests give it. With the zero value they are not.
+type Patterns struct {
+	// Literal matches the code that makes one. Its first group is the source, and any second the flags.
+	Literal *regexp.Regexp
+	// Methods matches those of its methods whose first argument is the text. TextMethods are the text's own that take it first.
+	Methods     *regexp.Regexp
+	TextMethods []string
+	// AtStart is the method that only matches at the start of a text.
+	AtStart string
+	// Unicode says that its classes, such as \w, hold more than ASCII.
+	Unicode bool
+	// Shared reports whether other files may use a name of this one.
+	Shared func(f *syntax.File, name string) bool
 }
 
 // installed is filled by Install before main starts, and is only read after that.

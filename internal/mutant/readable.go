@@ -31,6 +31,19 @@ func (p Proposal) Readable() string {
 		return p.Diff
 	}
 	// Of a condition on several lines, the diff may change only the first.
+	if before := oldSide(added); spelled != "" && strings.Contains(p.Original, "\n") && strings.Contains(before, p.Original) {
+		return Edit{Offset: strings.Index(before, p.Original), Line: p.Line, Original: p.Original, Replacement: spelled}.Diff(p.File, []byte(before))
+	}
 	plain := strings.NewReplacer(strings.ReplaceAll(p.Replacement, "\n", "\n+"), spelled, "("+spelled+" as boolean)", spelled)
 	return head + "\n+++ " + added[:at] + plain.Replace(added[at:])
+}
+
+// oldSide is the text that a hunk shows of the original.
+func oldSide(hunk string) (text string) {
+	for line := range strings.Lines(hunk) {
+		if line[0] == ' ' || line[0] == '-' {
+			text += line[1:]
+		}
+	}
+	return text
 }

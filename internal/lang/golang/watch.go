@@ -17,7 +17,12 @@ import (
 //go:embed see/see.go
 var seeSource string
 
-var watch = lang.Watch{Call: "CerebrumSee", Supply: supplyWatch, Typed: true}
+var watch = lang.Watch{Call: "CerebrumSee", Supply: supplyWatch, Typed: true, Patterns: lang.Patterns{
+	Literal: regexp.MustCompile("^regexp\\.MustCompile\\(\\s*`([^`]*)`,?\\s*\\)$"),
+	Methods: regexp.MustCompile(`^((Match|Find(All)?|ReplaceAll(Literal)?)String\w*|Split)$`),
+	// The rest of the package can.
+	Shared: func(f *syntax.File, name string) bool { return !bytes.Contains(f.Src, []byte(name+" :=")) },
+}}
 
 var (
 	withGenerics = regexp.MustCompile(`(?m)^go\s+1\.(1[89]|[2-9]\d)`)

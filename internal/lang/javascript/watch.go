@@ -15,7 +15,10 @@ import (
 //go:embed see/see.cjs
 var seeSource string
 
-var watch = lang.Watch{Call: "__cerebrumSee", Supply: supplyWatch}
+var watch = lang.Watch{Call: "__cerebrumSee", Supply: supplyWatch, Patterns: lang.Patterns{
+	Literal: regexp.MustCompile(`^/((?:[^\\/[]|\\.|\[(?:[^\\\]]|\\.)*\])+)/([gi]*)$`), Methods: regexp.MustCompile(`^(test|exec)$`),
+	TextMethods: []string{"match", "matchAll", "replace", "replaceAll", "search", "split"}, Shared: isPublic,
+}}
 
 func supplyWatch(f *syntax.File, text []byte, log string, _ func(string) []byte) map[string][]byte {
 	// A call around a condition keeps it from narrowing a type.

@@ -25,7 +25,7 @@ var Language = lang.Language{
 	},
 	Rules: builtin.Dialect{
 		Logic: builtin.Logic{And: "and", Or: "or", Not: "not ", True: "True", False: "False"},
-		Null:  "None", Nothing: "pass", Effect: regexp.MustCompile(`^del `), DropsClauses: true,
+		Null:  "None", Nothing: "pass", Effect: regexp.MustCompile(`^del .*[.\[]`), DropsClauses: true,
 		TidyingMethod: regexp.MustCompile(`^([lr]?strip|lower|upper|casefold|copy)$`), TidyingFunction: regexp.MustCompile(`^(abs|sorted|(copy\.)?(deep)?copy)$`),
 		Pattern: regexp.MustCompile(`^re\.(?:compile|match|search)\(\s*[rb]*["'](?s:.*?)(\$)?["']$`),
 		Tokens: builtin.Tokens{

@@ -3,6 +3,7 @@ package python
 import (
 	_ "embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,10 @@ var seeSource string
 // Its name ends in two underscores, or a class would make it a private one.
 const see = "__cerebrum_see__"
 
-var watch = lang.Watch{Call: see, Supply: supplyWatch}
+var watch = lang.Watch{Call: see, Supply: supplyWatch, Patterns: lang.Patterns{
+	Literal: regexp.MustCompile(`^re\.compile\(\s*r["']([^"'\n]*)["'],?\s*\)$`), Methods: regexp.MustCompile(`^(match|search|split|findall|finditer)$`),
+	AtStart: "match", Unicode: true, Shared: isPublic,
+}}
 
 // supplyWatch declares the function before the first statement that need not lead the file.
 func supplyWatch(f *syntax.File, text []byte, log string, _ func(string) []byte) map[string][]byte {

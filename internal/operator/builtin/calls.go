@@ -58,7 +58,8 @@ func dropClause(s *source, n *syntax.Node) (changes []Change) {
 	}
 	drop := func(dropped, kept *syntax.Node) {
 		if s.checker.AllowsRemoval(dropped) {
-			changes = append(changes, Change{n, s.file.Text(kept), fmt.Sprintf("The clause %s no longer counts.", Quote(s.file, dropped))})
+			why := fmt.Sprintf("The clause %s no longer counts, which shows only where it is %t.", Quote(s.file, dropped), s.file.Operator(n) != s.dialect.Logic.And)
+			changes = append(changes, Change{n, s.file.Text(kept), why})
 		}
 	}
 	if drop(right, left); !IsLogical(s.file, left) && !s.guards(left.Inner(), right) {
