@@ -25,6 +25,7 @@ var layers = [][]string{
 	{"findings", "reuse"},
 	{"pipeline"},
 	{"propose"},
+	{"hunt"},
 	{"project"},
 	{"judge"},
 	{"judge/*", "runner/all"},

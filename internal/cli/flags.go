@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ import (
 // jobFlags are the flags of the commands that test or propose mutants.
 type jobFlags struct {
 	diff, operator, model, mutants, runner string
-	shard, onMissingKey                    string
+	shard, onMissingKey, focus, strategy   string
 	maxMutants, jobs                       int
 	seed                                   int64
 	noCache                                bool
@@ -136,6 +137,9 @@ func (f *jobFlags) addSelection(cmd *cobra.Command) {
 	f.addOperator(cmd)
 	f.addScope(cmd)
 	flags := cmd.Flags()
+	flags.StringVar(&f.focus, "focus", "", "the concern that a model's bugs should be about, as `TEXT` such as \"rounding of money\"")
+	flags.StringVar(&f.strategy, "strategy", "", "the `NAME` of the way to pick lines; with hunt a model aims at what the tests miss (default: targeting.strategy)")
+	_ = cmd.RegisterFlagCompletionFunc("strategy", cobra.FixedCompletions(config.Strategies(), cobra.ShellCompDirectiveNoFileComp))
 	flags.StringVar(&f.onMissingKey, "on-missing-key", "", "`fail|builtin`: whether the rules stand in for a model that has no key")
 	flags.StringVar(&f.mutants, "mutants", "", "test the mutants in this JSON Lines `FILE`; - is standard input")
 }
@@ -154,13 +158,17 @@ func (f *jobFlags) apply(cmd *cobra.Command, opts session.Options) (session.Opti
 		return opts, usage.Errorf("--runner is %q; it must be auto, fast or command", f.runner)
 	case !slices.Contains([]string{"", "fail", "builtin"}, f.onMissingKey):
 		return opts, usage.Errorf("--on-missing-key is %q; it must be fail or builtin", f.onMissingKey)
+	case given("strategy") && !slices.Contains(config.Strategies(), f.strategy):
+		return opts, usage.Errorf("--strategy is %q; it must be one of %s", f.strategy, strings.Join(config.Strategies(), ", "))
+	case given("focus") && (strings.TrimSpace(f.focus) == "" || given("mutants")):
+		return opts, usage.Errorf("--focus needs some words, and does not go with --mutants")
 	case f.maxMutants < 0:
 		return opts, usage.Errorf("--max-mutants is %d; it must be 0 or more", f.maxMutants)
 	case given("jobs") && f.jobs < 1:
 		return opts, usage.Errorf("--jobs is %d; it must be 1 or more", f.jobs)
 	}
 	opts.Operator, opts.Model, opts.Jobs = f.operator, f.model, f.jobs
-	opts.Runner, opts.NoCache = f.runner, f.noCache
+	opts.Runner, opts.NoCache, opts.Focus = f.runner, f.noCache, strings.Join(strings.Fields(f.focus), " ")
 	if given("max-mutants") {
 		opts.MaxMutants = &f.maxMutants
 	}
@@ -210,6 +218,7 @@ func (a *app) job(cmd *cobra.Command, f *jobFlags, paths []string) (*project.Pro
 	if f.onMissingKey != "" {
 		p.Config.Mutation.RulesWithoutKey = f.onMissingKey == "builtin"
 	}
+	p.Config.Targeting.Strategy = cmp.Or(f.strategy, p.Config.Targeting.Strategy)
 	opts.Scope.Paths, err = absolute(p, paths)
 	return p, opts, err
 }

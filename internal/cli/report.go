@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,9 +109,10 @@ func (a *app) report(cmd *cobra.Command, f reportFlags) error {
 	}
 	listed := chosen
 	if f.trend > 0 {
-		if listed, err = a.latest(p, f.trend); err != nil {
+		if listed, err = a.latest(p, math.MaxInt); err != nil {
 			return err
 		}
+		listed = lastOfEach(slices.DeleteFunc(listed, func(r store.Run) bool { return r.Hunt }), f.trend)
 	}
 	detailed := chosen
 	if a.json {
@@ -141,7 +143,9 @@ func reportPage(page *report.Page, p *project.Project, f reportFlags, rs report.
 	if f.hunks {
 		sections = append(sections, func() { eachRun(page, runs, func(r report.Run) { page.HunkPositions(r, misplaced(p, r)) }) })
 	}
-	if f.trend > 0 {
+	if f.trend > 0 && len(trend) == 0 {
+		sections = append(sections, func() { page.Linef("There is no trend yet: a hunt has no part in it.") })
+	} else if f.trend > 0 {
 		sections = append(sections, func() { eachRun(page, byModule(trend), page.Trend) })
 	}
 	if sections == nil {
@@ -212,11 +216,14 @@ func (a *app) latest(p *project.Project, n int) ([]store.Run, error) {
 		}
 		return nil, fmt.Errorf("no run is stored in %s yet; start one with `%s run`, or join shards with `%[2]s merge`", p.Config.Root, a.self())
 	}
-	var kept []store.Run
+	return lastOfEach(runs, n), nil
+}
+
+func lastOfEach(runs []store.Run, n int) (kept []store.Run) {
 	for _, module := range byModule(runs) {
 		kept = append(kept, module[max(0, len(module)-n):]...)
 	}
-	return kept, nil
+	return kept
 }
 
 func byModule(runs []store.Run) [][]store.Run {

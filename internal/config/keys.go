@@ -52,7 +52,7 @@ func keys() []key {
 		{"modules", "runner", func(r *reader, f field) { r.module.Runner = r.choice(f, Runners()...) }},
 		{"modules", "reset", func(r *reader, f field) { r.module.Reset = r.text(f) }},
 
-		{"targeting", "strategy", func(r *reader, f field) { r.cfg.Targeting.Strategy = r.choice(f, strategies()...) }},
+		{"targeting", "strategy", func(r *reader, f field) { r.cfg.Targeting.Strategy = r.choice(f, Strategies()...) }},
 		{"targeting", "max_mutants_per_run", func(r *reader, f field) { r.cfg.Targeting.MaxMutants = new(r.integer(f, 0)) }},
 		{"targeting", "max_earlier_survivors", func(r *reader, f field) { r.cfg.Targeting.MaxEarlier = new(r.integer(f, 0)) }},
 
@@ -86,7 +86,8 @@ func coverageFormats() []string {
 // Runners lists the values of a module's `runner`.
 func Runners() []string { return []string{"auto", "fast", "command"} }
 
-func strategies() []string { return []string{"coverage", "changed", "llm-risk", "all"} }
+// Strategies lists the values of targeting.strategy.
+func Strategies() []string { return []string{"coverage", "changed", "llm-risk", "hunt", "all"} }
 
 func (r *reader) version(f field) int {
 	version := r.integer(f, -maxInteger)

@@ -3,6 +3,7 @@
 package event
 
 import (
+	"sync/atomic"
 	"time"
 
 	"cerebrum/internal/mutant"
@@ -19,6 +20,23 @@ func (s Sink) Note(text string) { s(Note{text}) }
 
 // Warn sends a Warning.
 func (s Sink) Warn(text string) { s(Warning{text}) }
+
+// Aside is the sink for verdicts that are not the job's own. It shows only how far they have come, under a name.
+func (s Sink) Aside(name string) Sink {
+	var done, total atomic.Int64
+	return func(e Event) {
+		switch e := e.(type) {
+		case Planned:
+			total.Store(int64(e.Total))
+		case Judged:
+			if n := done.Add(1); n <= total.Load() {
+				s(Counted{name, int(n), int(total.Load())})
+			}
+		case Step, Note, Warning:
+			s(e)
+		}
+	}
+}
 
 // Event is one of the types below.
 type Event any

@@ -10,13 +10,17 @@ import (
 // Touch is what one commit did to one file.
 type Touch struct {
 	// Age counts the later commits that touched any of the files, and Fix is set if the subject speaks of a bug.
-	Age int
-	Fix bool
+	Age     int
+	Fix     bool
+	Subject string
 	// Hunks are the changed lines, with the headers in which git names what is around them.
 	Hunks string
 }
 
 var fixWords = regexp.MustCompile(`(?i)\b(fix(e[sd]|ing)?|bugs?|regression|crash|panic)\b`)
+
+// IsFix reports whether a commit's subject speaks of a bug.
+func IsFix(subject string) bool { return fixWords.MatchString(subject) }
 
 // Activity gives, by path, what HEAD's last n commits did to some files. It is empty where that cannot be read.
 func (r Repo) Activity(ctx context.Context, n int, paths []string) map[string][]Touch {
@@ -37,7 +41,7 @@ func (r Repo) Activity(ctx context.Context, n int, paths []string) map[string][]
 		subject, patch, _ := strings.Cut(commit, "\n")
 		for _, file := range strings.Split(patch, "\n+++ b/")[1:] {
 			path, hunks, _ := strings.Cut(file, "\n")
-			touches[strings.TrimSpace(path)] = append(touches[strings.TrimSpace(path)], Touch{age, fixWords.MatchString(subject), hunks})
+			touches[strings.TrimSpace(path)] = append(touches[strings.TrimSpace(path)], Touch{age, IsFix(subject), subject, hunks})
 		}
 	}
 	return touches

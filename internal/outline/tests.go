@@ -85,7 +85,7 @@ func readSuite(names []string, titles map[string]bool, parse func(string) *synta
 	s := &suite{own: map[string]string{}}
 	for _, f := range files {
 		own, cuts := map[string]string{}, []syntax.Span{}
-		for title, n := range declaredTests(f) {
+		for title, n := range DeclaredTests(f) {
 			if title != "" && titles[title] && (n.Is(syntax.Expression) || uses[title] == 0) {
 				own[title], cuts = own[title]+f.Text(n)+"\n", append(cuts, n.Span)
 			}
@@ -103,8 +103,8 @@ func readSuite(names []string, titles map[string]bool, parse func(string) *synta
 // packageClause matches all that is left of a file which has nothing but tests.
 var packageClause = regexp.MustCompile(`^package \w+$`)
 
-// declaredTests yields whatever may be a test, with its title: a function, or a call such as it("adds", ...).
-func declaredTests(f *syntax.File) iter.Seq2[string, *syntax.Node] {
+// DeclaredTests yields whatever may be a test, with its title: a function, or a call such as it("adds", ...).
+func DeclaredTests(f *syntax.File) iter.Seq2[string, *syntax.Node] {
 	return func(yield func(string, *syntax.Node) bool) {
 		for _, n := range functions(f) {
 			if n.Statement && !yield(f.Text(n.Child(syntax.Label)), declaration(n)) {

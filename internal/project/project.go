@@ -35,6 +35,7 @@ const (
 	StrategyAll      = "all"
 	StrategyChanged  = "changed"
 	StrategyRisk     = "llm-risk"
+	StrategyHunt     = "hunt"
 )
 
 // Project is a config with the checkout that it lies in.

@@ -50,6 +50,16 @@ func Excerpt(f *syntax.File, size int, lines ...int) string {
 	return l.number(func(line int) bool { return shown[line] })
 }
 
+// Function numbers the lines of a span, as far as they start within size bytes.
+func Function(f *syntax.File, span syntax.Span, size int) string {
+	l := List(f.Src)
+	var out strings.Builder
+	for line := l.LineAt(span.Start); line <= l.LineAt(min(span.End, span.Start+size)-1); line++ {
+		fmt.Fprintf(&out, "%d | %s\n", line, l.Text(line))
+	}
+	return out.String()
+}
+
 // Listing is source split into lines, which count from 1.
 type Listing struct {
 	lines  [][]byte

@@ -8,6 +8,7 @@ import (
 
 	"cerebrum/internal/coverage"
 	"cerebrum/internal/event"
+	"cerebrum/internal/hunt"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/operator/llm"
@@ -46,6 +47,8 @@ type Picker struct {
 	// edits counts what the model wrote, and repaired marks the positions whose mutant it wrote again.
 	edits    int
 	repaired map[int]bool
+	// weak is nil unless the model hunts.
+	weak *hunt.Map
 }
 
 // NewPicker reads no file yet.
@@ -226,11 +229,19 @@ func (p *Picker) fromOperators(ctx context.Context) (Supply, error) {
 	if err := p.weigh(ctx); err != nil {
 		return Supply{}, err
 	}
+	if p.weak != nil && !p.want.Estimate {
+		if err := p.narrowToFocus(ctx); err != nil {
+			return Supply{}, err
+		}
+	}
 	var supplies []Supply
 	for operator, share := range p.shares() {
-		if operator == mutant.FromRules {
+		switch {
+		case operator == mutant.FromRules:
 			supplies = append(supplies, p.fromRules(share))
-		} else {
+		case p.weak != nil:
+			supplies = append(supplies, p.fromHunt(ctx, share))
+		default:
 			supplies = append(supplies, p.fromModel(ctx, share))
 		}
 	}

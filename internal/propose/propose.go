@@ -28,6 +28,8 @@ type Request struct {
 	Shard      Shard
 	MaxMutants *int
 	Seed       int64
+	// Focus takes the place of the config's.
+	Focus string
 	// Estimate is set for a job that only counts what a model would be asked.
 	Estimate bool
 }

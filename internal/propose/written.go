@@ -1,6 +1,7 @@
 package propose
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -20,7 +21,7 @@ const targetsEach = 3
 
 func (p *Picker) operator(perTarget int) *llm.Operator {
 	open := func(file string) (*syntax.File, error) { return p.Module.View.Parse(p.project.InRepo(file)) }
-	return &llm.Operator{Client: p.want.Client, PerTarget: perTarget, Focus: p.project.Config.Mutation.Focus, Open: open}
+	return &llm.Operator{Client: p.want.Client, PerTarget: perTarget, Focus: cmp.Or(p.want.Focus, p.project.Config.Mutation.Focus), Open: open}
 }
 
 func (p *Picker) statementSampler() *target.Sampler[llm.Target] {
@@ -35,8 +36,12 @@ func (p *Picker) targetsFor(mutants int) int { return (mutants + p.perTarget() -
 // Write has the model write mutants for new targets. It counts those that gave none, and warns of each
 // cause of failure once.
 func (p *Picker) Write(ctx context.Context, targets []llm.Target, each int) iter.Seq2[llm.Proposal, error] {
+	return p.counted(p.operator(each).Propose(ctx, targets))
+}
+
+func (p *Picker) counted(proposals iter.Seq2[llm.Proposal, error]) iter.Seq2[llm.Proposal, error] {
 	return func(yield func(llm.Proposal, error) bool) {
-		for proposal, err := range p.operator(each).Propose(ctx, targets) {
+		for proposal, err := range proposals {
 			if err != nil {
 				yield(proposal, ModelError{err})
 				return
@@ -143,8 +148,20 @@ func (w *writing) unpack(proposal llm.Proposal) (found []Candidate) {
 // refill gives each invalid mutant one repair round. Once none is waiting for that, it replaces
 // the targets that yielded nothing.
 func (w *writing) refill(ctx context.Context, all []Outcome) Candidates {
-	var failed []Outcome
-	missing := w.limit
+	failed, missing := w.takeStock(all)
+	missing = min(missing, (targetsEach*w.picker.targetsFor(w.limit)-w.asked)*w.picker.perTarget())
+	switch {
+	case failed != nil:
+		return w.picker.repairs(ctx, failed)
+	case missing > 0 && !w.exhausted && !w.picker.Single:
+		return w.fresh(ctx, missing)
+	}
+	return nil
+}
+
+// takeStock gives the invalid mutants that have not had their repair round, and how many valid ones the cap still allows.
+func (w *writing) takeStock(all []Outcome) (failed []Outcome, missing int) {
+	missing = w.limit
 	for _, o := range all {
 		switch r := o.Record; {
 		case o.Candidate.target == nil:
@@ -154,14 +171,7 @@ func (w *writing) refill(ctx context.Context, all []Outcome) Candidates {
 			failed, w.retried[r.Position] = append(failed, o), true
 		}
 	}
-	missing = min(missing, (targetsEach*w.picker.targetsFor(w.limit)-w.asked)*w.picker.perTarget())
-	switch {
-	case failed != nil:
-		return w.picker.repairs(ctx, failed)
-	case missing > 0 && !w.exhausted && !w.picker.Single:
-		return w.fresh(ctx, missing)
-	}
-	return nil
+	return failed, missing
 }
 
 func valid(s mutant.Status) bool { return s != mutant.BuildError && s != mutant.Equivalent }
@@ -212,14 +222,16 @@ func (p *Picker) Yield(records []mutant.Record, cost float64) *store.Yield {
 }
 
 // Estimate adds what the first round of a run would ask the model.
-func (p *Picker) Estimate(total *model.Usage) error {
+func (p *Picker) Estimate(ctx context.Context, total *model.Usage) error {
 	if p.want.Client == nil {
 		return nil
 	}
 	files, err := p.filesToWeigh()
 	var targets []llm.Target
 	for operator, share := range p.shares() {
-		if operator == mutant.FromModel && err == nil {
+		if operator == mutant.FromModel && p.weak != nil {
+			return p.estimateHunt(ctx, total, share)
+		} else if operator == mutant.FromModel && err == nil {
 			targets, err = collect(take(p.statementSampler().All(), p.targetsFor(share)))
 		}
 	}

@@ -61,6 +61,9 @@ func scoreTable(runs []Run) table {
 		if r.Shard != "" {
 			notes = append(notes, "only shard "+r.Shard)
 		}
+		if r.Hunt {
+			notes = append(notes, "a hunt, so no fair sample")
+		}
 		if !r.Complete {
 			notes = append(notes, "unfinished")
 		}

@@ -105,7 +105,12 @@ func (p *Page) score(r Run) {
 		return
 	}
 	p.Linef("%s (%d of %d caught)%s", p.paint(bold, "Score "+percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived, change)
+	if r.Hunt {
+		p.Linef("%s", huntNote)
+	}
 }
+
+const huntNote = "This was a hunt: the bugs were aimed at what the tests miss, so its score is no fair sample."
 
 // Counts spells out the statuses that occur.
 func Counts(t mutant.Tally) string {

@@ -51,6 +51,9 @@ func kind(r store.Run) string {
 	case "changed":
 		words = append(words, "diff")
 	}
+	if r.Focus != "" {
+		words = append(words, "on "+r.Focus)
+	}
 	if words = append(words, r.Paths...); !r.Complete {
 		words = append(words, "unfinished")
 	}

@@ -111,7 +111,7 @@ type webDetail struct {
 func (rs Results) HTML() ([]byte, error) {
 	w := &webReport{files: map[string]int{}, sources: map[int]store.Source{}, survivors: map[string]int{}}
 	w.Index = webIndex{
-		Project: cmp.Or(rs.Project, "Project"), Self: rs.Self, Empty: rs.nothing(), Notices: append([]notice{}, rs.notices()...),
+		Project: cmp.Or(rs.Project, "Project"), Self: rs.Self, Empty: rs.nothing(), Notices: append(rs.hunts(), rs.notices()...),
 		Runs: []webRun{}, Files: []webFile{}, Mutants: []webMutant{}, Gaps: []webGap{},
 	}
 	if rs.Command != nil {
@@ -213,4 +213,11 @@ func coloured(path string, src []byte) []string {
 		parts, done = append(parts, c.Class[:2], string(src[c.Start:c.End])), c.End
 	}
 	return append(parts, "", string(src[done:]))
+}
+
+func (rs Results) hunts() []notice {
+	if slices.ContainsFunc(rs.Runs, func(r Run) bool { return r.Hunt }) {
+		return []notice{{huntNote, []string{}}}
+	}
+	return []notice{}
 }

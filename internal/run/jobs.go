@@ -73,7 +73,11 @@ type Planning struct {
 
 // Plan proposes as Run would, or with estimate only counts what a model would be asked.
 func Plan(ctx context.Context, p *project.Project, opts session.Options, estimate bool) (plan Planning, err error) {
-	s, err := session.Open(ctx, p, opts, session.Use{Propose: true, Estimate: estimate})
+	needs, hunts := glance, p.Config.Targeting.Strategy == project.StrategyHunt
+	if hunts {
+		needs = pipeline.Needs{}
+	}
+	s, err := session.Open(ctx, p, opts, session.Use{Propose: true, Estimate: estimate, Cache: hunts})
 	if err != nil {
 		return plan, err
 	}
@@ -82,11 +86,11 @@ func Plan(ctx context.Context, p *project.Project, opts session.Options, estimat
 	err = s.Each(ctx, func(m *project.Module) error {
 		pick := s.Picker(m)
 		pick.Skipped = skipped
-		from, err := s.Discover(ctx, pick, glance)
+		from, err := s.Discover(ctx, pick, needs)
 		if from == nil || err != nil {
 			return err
 		} else if estimate {
-			return pick.Estimate(&plan.Estimate)
+			return pick.Estimate(ctx, &plan.Estimate)
 		}
 		s.Events.Step("proposing mutants")
 		all, err := pipeline.Sift(ctx, *from, s.Events, nil)

@@ -82,7 +82,7 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 	run.Model, run.CostUSD = spent()
 	run.Yield = pick.Yield(records, run.CostUSD)
 	var eligible map[string]int
-	if tested.Capped || !run.Complete {
+	if (tested.Capped || !run.Complete) && !pick.Hunts() {
 		eligible = map[string]int{}
 		for _, r := range scored {
 			eligible[r.File] = from.Eligible(r.File)
@@ -120,6 +120,8 @@ func (j *job) describe(run *store.Run, pick *propose.Picker) (err error) {
 	switch {
 	case s.View.Changes != nil:
 		run.Strategy = project.StrategyChanged
+	case pick.Hunts():
+		run.Strategy = project.StrategyHunt
 	case m.Coverage == nil || cfg.Targeting.Strategy == project.StrategyAll:
 		run.Strategy = project.StrategyAll
 	case pick.Weights != nil:
@@ -127,6 +129,7 @@ func (j *job) describe(run *store.Run, pick *propose.Picker) (err error) {
 	default:
 		run.Strategy = project.StrategyCoverage
 	}
+	run.Hunt, run.Focus = pick.Hunts(), s.Want.Focus
 	var operators []string
 	for _, operator := range s.Want.Operators {
 		operators = append(operators, string(operator))

@@ -44,8 +44,26 @@ func (s *Session) Discover(ctx context.Context, pick *propose.Picker, needs pipe
 	if err := s.Start(ctx, pick.Module, needs); err != nil {
 		return nil, err
 	}
+	if pick.Hunts() {
+		if err := s.scout(ctx, pick); err != nil {
+			return nil, err
+		}
+	}
 	from, err := pick.Supply(ctx)
 	return &from, err
+}
+
+// scout tests the rules' mutants for a hunt. Their verdicts are cached, and are no part of the job's.
+func (s *Session) scout(ctx context.Context, pick *propose.Picker) error {
+	if s.Local == nil {
+		return errors.New("a hunt learns from verdicts on this machine; save its mutants with `cerebrum plan -o FILE`, and give that file to the fleet")
+	}
+	s.Events.Note("hunt: the built-in rules first show where the tests are weak")
+	scouted, err := pipeline.Run(ctx, ctx, pick.Scouts(s.Tester.Status().Runner != judge.Command), s.Tester, s.Events.Aside("scouting"), pipeline.Options{})
+	if err != nil {
+		return err
+	}
+	return pick.Study(scouted.Outcomes, s.Tester.Evidence())
 }
 
 // Announce opens a module's part of a job that does not Discover. seed is nil unless it draws targets.

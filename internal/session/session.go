@@ -31,6 +31,8 @@ type Options struct {
 	Scope project.Scope
 	// Operator is "llm" or "builtin".
 	Operator, Model string
+	// Focus is the concern that a model's bugs are to be about.
+	Focus string
 	// Mutants, if not nil, take the place of the operators, and Shard takes a part of them.
 	Mutants    []mutant.Proposal
 	Shard      propose.Shard
@@ -84,7 +86,7 @@ type Session struct {
 // Open checks the options, locks the project and takes the first snapshot.
 func Open(ctx context.Context, p *project.Project, opts Options, use Use) (*Session, error) {
 	s := &Session{Project: p, Options: opts, Events: p.Secrets.Hide(opts.Events), use: use}
-	s.Want = propose.Request{Given: opts.Mutants, Shard: opts.Shard, MaxMutants: opts.MaxMutants, Estimate: use.Estimate}
+	s.Want = propose.Request{Given: opts.Mutants, Shard: opts.Shard, MaxMutants: opts.MaxMutants, Focus: opts.Focus, Estimate: use.Estimate}
 	s.Models, s.NewTester = p.Models(opts.Model, s.Events), s.testHere
 	s.Models.Keyless = use.Estimate
 	if err := s.open(ctx); err != nil {
@@ -167,6 +169,12 @@ func (s *Session) chooseOperators() error {
 		}
 		s.Events.Warn(missing.Error() + "; the built-in rules stand in")
 		s.Want.Operators = []mutant.Origin{mutant.FromRules}
+	}
+	if opts.Focus != "" && !slices.Contains(names, string(mutant.FromModel)) {
+		return usage.Errorf("--focus needs a model to write the bugs; name one with --model")
+	}
+	if cfg.Targeting.Strategy == project.StrategyHunt && !s.Want.ModelWrites() {
+		s.Events.Warn("targeting.strategy hunt needs a model to write the bugs; lines are picked as for `coverage`")
 	}
 	if rates && s.Want.Client == nil {
 		s.Events.Warn("targeting.strategy llm-risk needs a model and its key to weigh lines; they are picked as for `coverage`")

@@ -29,6 +29,10 @@ type Run struct {
 	Runner string `json:"runner"`
 	// Operator is "llm", "builtin", both joined by a comma, or "file".
 	Operator string `json:"operator"`
+	// Hunt is set if a model aimed its mutants at what the tests miss, so that the score says nothing of the rest.
+	Hunt bool `json:"hunt,omitempty"`
+	// Focus is that of the command line.
+	Focus string `json:"focus,omitempty"`
 	// Plan identifies the mutants that a file gave.
 	Plan string `json:"plan,omitempty"`
 	// Shard is "K/N" for a run of one part of a plan, which has no row in the history.
@@ -146,7 +150,7 @@ func NewRun(module string) Run {
 // only by chance or because the project changed.
 func (r Run) Comparable(other Run) bool {
 	return r.Complete && other.Complete && r.Shard == "" && r.Module == other.Module && r.Strategy == other.Strategy &&
-		r.Strategy != "changed" && r.Operator == other.Operator && r.writer() == other.writer() && r.Plan == other.Plan && slices.Equal(r.Paths, other.Paths)
+		r.Strategy != "changed" && !r.Hunt && r.Focus == other.Focus && r.Operator == other.Operator && r.writer() == other.writer() && r.Plan == other.Plan && slices.Equal(r.Paths, other.Paths)
 }
 
 // writer is the model that wrote the run's mutants, where that is known.

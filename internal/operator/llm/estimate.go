@@ -28,3 +28,19 @@ func (o *Operator) Estimate(total *model.Usage, files []string, targets []Target
 	}
 	return nil
 }
+
+// EstimateHunt adds to a total what Hunt on some leads would take, and Concerned on the heads if there is a focus.
+func (o *Operator) EstimateHunt(total *model.Usage, heads []string, leads []Lead) error {
+	if o.Focus != "" && heads != nil {
+		request, err := o.concernRequest(heads)
+		if err != nil {
+			return err
+		}
+		o.Client.Estimate(total, request, tokensPerRisks)
+	}
+	calls, err := o.huntCalls(leads)
+	for _, c := range calls {
+		o.Client.Estimate(total, c.request, int64(tokensPerMutant*c.request.MostItems))
+	}
+	return err
+}

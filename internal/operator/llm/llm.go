@@ -167,11 +167,7 @@ func (o *Operator) start(ctx context.Context, b *batch) {
 }
 
 func (o *Operator) finish(b *batch) {
-	var r reply
-	err := b.call.Wait(&r)
-	if err == nil && r.Mutants == nil {
-		err = &model.Failure{Cause: model.Malformed, Message: `the model's reply has no "mutants"`}
-	}
+	r, err := wait(b.call)
 	switch cause, skippable := model.CauseOf(err); {
 	case err == nil:
 		b.proposals = r.proposals(b.file, b.targets, o.perTarget())

@@ -18,6 +18,13 @@ type reply struct {
 	Mutants []json.RawMessage `json:"mutants"`
 }
 
+func wait(call *model.Call) (r reply, err error) {
+	if err = call.Wait(&r); err == nil && r.Mutants == nil {
+		err = &model.Failure{Cause: model.Malformed, Message: `the model's reply has no "mutants"`}
+	}
+	return r, err
+}
+
 // item is one edit. Its optional fields take any JSON, since an odd label is no reason to lose it.
 type item struct {
 	Line        int     `json:"line"`
@@ -36,12 +43,17 @@ type sorter struct {
 	proposals []Proposal
 }
 
-// proposals returns one Proposal for each of the targets, which lie in f.
-func (r reply) proposals(f *syntax.File, targets []Target, perTarget int) []Proposal {
+func newSorter(f *syntax.File, targets []Target) sorter {
 	s := sorter{file: f, source: prompt.List(f.Src)}
 	for _, t := range targets {
 		s.proposals = append(s.proposals, Proposal{Target: t})
 	}
+	return s
+}
+
+// proposals returns one Proposal for each of the targets, which lie in f.
+func (r reply) proposals(f *syntax.File, targets []Target, perTarget int) []Proposal {
+	s := newSorter(f, targets)
 	for _, raw := range r.Mutants {
 		s.add(raw)
 	}
@@ -76,13 +88,15 @@ func (s sorter) add(raw json.RawMessage) {
 		cmp.Or(p, s.nearest(m.Line)).skip(ignored)
 	case p == nil:
 		s.nearest(m.Line).skip(offTarget)
-	case slices.ContainsFunc(p.Mutants, func(kept mutant.Mutant) bool {
-		return bytes.Equal(kept.Apply(s.file.Src), edit.Apply(s.file.Src))
-	}):
+	case slices.ContainsFunc(p.Mutants, func(kept mutant.Mutant) bool { return sameEffect(s.file, kept, m) }):
 		p.skip(Duplicate)
 	default:
 		p.Mutants = append(p.Mutants, m)
 	}
+}
+
+func sameEffect(f *syntax.File, a, b mutant.Mutant) bool {
+	return bytes.Equal(a.Apply(f.Src), b.Apply(f.Src))
 }
 
 func (s sorter) addInvalid(invalid Invalid) {
