@@ -11,6 +11,7 @@ import (
 	"cerebrum/internal/project"
 	"cerebrum/internal/report"
 	"cerebrum/internal/usage"
+	"cerebrum/internal/words"
 )
 
 func (a *app) acceptCommand() *cobra.Command {
@@ -83,7 +84,7 @@ func (a *app) accept(p *project.Project, command string, survivors []mutant.Prop
 		if len(ids) == 0 {
 			page.Linef("The last run has no survivor to accept.")
 		} else {
-			page.Linef("Accepted %s in %s. Commit that file.", report.Count(len(ids), "survivor"), accept.FileName)
+			page.Linef("Accepted %s in %s. Commit that file.", words.Count(len(ids), "survivor"), accept.FileName)
 		}
 	})
 }

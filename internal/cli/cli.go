@@ -26,6 +26,7 @@ import (
 	"cerebrum/internal/session"
 	"cerebrum/internal/shell"
 	"cerebrum/internal/usage"
+	"cerebrum/internal/words"
 )
 
 // Exit codes.
@@ -116,7 +117,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 
 // fail shows an error, and adds it to the JSON document.
 func (a *app) fail(err error) {
-	message := report.Plain(a.progress.Redact(err.Error()))
+	message := words.Plain(a.progress.Redact(err.Error()))
 	_, _ = fmt.Fprintln(a.stderr, "cerebrum: "+report.Inert(message))
 	a.set("error", message)
 }
@@ -158,7 +159,7 @@ Exit codes: 0 finished, 1 could not do the job, 2 bad usage, 3 a check failed, 1
 func (a *app) root() *cobra.Command {
 	root := a.bare()
 	root.AddCommand(
-		a.runCommand(), a.watchCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.acceptCommand(), a.killCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
+		a.runCommand(), a.watchCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.acceptCommand(), a.killCommand(), a.proveCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
 		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.mergeCommand(), a.cleanCommand(),
 	)
 	return root

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"cerebrum/internal/project"
 	"cerebrum/internal/report"
 	"cerebrum/internal/usage"
+	"cerebrum/internal/words"
 )
 
 func (a *app) killCommand() *cobra.Command {
@@ -18,9 +20,9 @@ func (a *app) killCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "kill [ID...]",
-		Short: "Have a model write tests for survivors, and prove them",
-		Long: `Kill asks a model for a test for each of the last run's survivors, or those named. It keeps
-a test only if it passes on your code and fails on the mutant, and prints a patch.
+		Short: "Have a model write tests for gaps, and prove them",
+		Long: `Kill asks a model for a test for each of the last run's gaps, or those named. It keeps
+a test only if it passes on your code and fails on a survivor, and prints a patch.
 The model's tests run with your rights, in a copy of the project.`,
 		Example: `  cerebrum kill --model claude-sonnet-5-5
   cerebrum kill 3fa9c1d07b52
@@ -56,6 +58,7 @@ The model's tests run with your rights, in a copy of the project.`,
 		},
 	}
 	f.addJobs(cmd)
+	f.addRunner(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.model, "model", "", "the `ID` of the model (default: mutation.model); source and tests are then sent to it")
 	flags.BoolVar(&write, "write", false, "add the proved tests to your files; after a plain kill, those that it showed")
@@ -85,10 +88,17 @@ func (a *app) showPatch(p *project.Project, patch *kill.Patch, written bool) err
 				}
 			}
 		}
+		shown := map[string]bool{"": true}
+		for _, s := range patch.Survivors {
+			if s.Outcome == mutant.Unproved && !shown[s.Code] {
+				shown[s.Code] = true
+				page.Refused(fmt.Sprintf("%s:%d", s.File, s.Line), s.Proof)
+			}
+		}
 		for _, test := range patch.Tests {
 			killed += len(test.Kills)
 		}
-		page.Linef("\n%s proved, killing %d of %s", report.Count(len(patch.Tests), "test"), killed, report.Count(len(patch.Survivors), "survivor"))
+		page.Linef("\n%s proved, killing %d of %s", words.Count(len(patch.Tests), "test"), killed, words.Count(len(patch.Survivors), "survivor"))
 		for _, gain := range patch.Runs {
 			page.Gain(gain.Module, gain.Before, gain.After)
 		}

@@ -8,6 +8,7 @@ import (
 	"cerebrum/internal/shell"
 	"cerebrum/internal/store"
 	"cerebrum/internal/usage"
+	"cerebrum/internal/words"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func (a *app) planCommand() *cobra.Command {
 				"unread": plan.Run.Unread, "not_mutated": plan.Run.NotMutated,
 			}
 			return a.print(func(page *report.Page) {
-				page.Linef("Saved %s to %s (seed %d)", report.Count(len(plan.Mutants), "mutant"), output, *plan.Run.Seed)
+				page.Linef("Saved %s to %s (seed %d)", words.Count(len(plan.Mutants), "mutant"), output, *plan.Run.Seed)
 				page.Spending(plan.Run)
 				if len(plan.Mutants) > 0 {
 					page.Linef("Test them: %s run --mutants %s", a.self(), shell.Quote(output))
@@ -73,7 +74,7 @@ func (a *app) showEstimate(plan run.Planning, budget float64) error {
 			return
 		}
 		page.Linef("%s: %s and %d cached, about %d tokens in and %d out, about $%.4f (seed %d)",
-			plan.Run.Model.Name, report.Count(e.Calls, "call"), e.CachedCalls, e.InputTokens, e.OutputTokens, e.CostUSD, *plan.Run.Seed)
+			plan.Run.Model.Name, words.Count(e.Calls, "call"), e.CachedCalls, e.InputTokens, e.OutputTokens, e.CostUSD, *plan.Run.Seed)
 		page.Linef("Thinking, repairs and replaced targets come on top. No run spends more than the budget of $%g.", budget)
 	})
 }

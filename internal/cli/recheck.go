@@ -13,6 +13,7 @@ import (
 	"cerebrum/internal/report"
 	"cerebrum/internal/run"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 func (a *app) recheckCommand() *cobra.Command {
@@ -174,11 +175,11 @@ func (a *app) rechecked(records []mutant.Record, last lastRuns) error {
 	case err != nil:
 		return err
 	case tally.Survived > 0:
-		return gateError{fmt.Errorf("%s left", report.Count(tally.Survived, "survivor"))}
+		return gateError{fmt.Errorf("%s left", words.Count(tally.Survived, "survivor"))}
 	case stale > 0:
-		return fmt.Errorf("%s could not be tested, since the code has changed; `%s run` finds what survives now", report.Count(stale, "mutant"), a.self())
+		return fmt.Errorf("%s could not be tested, since the code has changed; `%s run` finds what survives now", words.Count(stale, "mutant"), a.self())
 	case tally.Error+tally.Flaky > 0:
-		return fmt.Errorf("%s got no verdict that can be trusted", report.Count(tally.Error+tally.Flaky, "mutant"))
+		return fmt.Errorf("%s got no verdict that can be trusted", words.Count(tally.Error+tally.Flaky, "mutant"))
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"cerebrum/internal/project"
 	"cerebrum/internal/report"
 	"cerebrum/internal/run"
+	"cerebrum/internal/words"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -50,7 +51,7 @@ func (a *app) initCommand() *cobra.Command {
 				if len(modules) == 0 {
 					page.Linef("Wrote %s. No project with tests was recognised, so fill in `test` and `source`.", path)
 				} else {
-					page.Linef("Wrote %s with %s.", path, report.Count(len(modules), "module"))
+					page.Linef("Wrote %s with %s.", path, words.Count(len(modules), "module"))
 				}
 				page.Linef("Check the set-up: %s baseline", a.self())
 			})
@@ -97,7 +98,7 @@ func (a *app) validateCommand() *cobra.Command {
 					page.Linef("%s is valid.", p.Config.Path)
 				}
 				for _, m := range modules {
-					page.Linef("  %s: %s, tested by: %s", m.Name, report.Count(m.SourceFiles, "source file"), m.Test)
+					page.Linef("  %s: %s, tested by: %s", m.Name, words.Count(m.SourceFiles, "source file"), m.Test)
 				}
 			})
 		},

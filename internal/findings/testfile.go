@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"cerebrum/internal/evidence"
-	"cerebrum/internal/preset"
 	"cerebrum/internal/project"
 )
 
@@ -22,15 +21,10 @@ type testFiles struct {
 }
 
 func newTestFiles(m *project.Module, suite *evidence.Suite) *testFiles {
-	t := &testFiles{module: m, tests: map[evidence.TestID]evidence.Test{}, homes: map[evidence.TestID]string{}}
+	t := &testFiles{module: m, tests: map[evidence.TestID]evidence.Test{}, homes: map[evidence.TestID]string{}, all: m.TestFiles()}
 	if suite != nil {
 		for _, test := range suite.Tests {
 			t.tests[test.ID] = test
-		}
-	}
-	for _, name := range m.View.Snapshot.Files() {
-		if rel, inside := preset.Below(m.Setup.Dir.Path, name); inside && preset.IsTest(rel) || slices.Contains(m.Setup.Tests, name) {
-			t.all = append(t.all, name)
 		}
 	}
 	return t

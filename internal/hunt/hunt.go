@@ -61,7 +61,7 @@ func (h *Map) add(f *syntax.File, t llm.Target) {
 	fn := h.around(t.File, t.Start)
 	if fn == nil {
 		name, owner := f.Owner(t.Start)
-		span := f.Declaration(t.Start)
+		span := syntax.Span{Start: t.Start, End: t.End}
 		if owner.Is(syntax.Function) {
 			span = owner.Span
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/judge/rank"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner"
 )
@@ -29,7 +30,7 @@ type fast struct {
 	traced bool
 
 	suite     suite
-	ranker    ranker
+	ranker    rank.Ranker
 	probation probation
 	// kills counts them, by what a control would be of.
 	kills     sync.Map

@@ -68,6 +68,11 @@ func (s *suite) test(id evidence.TestID) profile {
 	return s.byID[id]
 }
 
+func (s *suite) profile(id evidence.TestID) (until time.Duration, breadth int) {
+	p := s.test(id)
+	return p.until, p.breadth
+}
+
 func (s *suite) knows(id evidence.TestID) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

@@ -9,6 +9,7 @@ import (
 
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/judge/machine"
+	"cerebrum/internal/judge/rank"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner"
 )
@@ -73,8 +74,8 @@ func (f *fast) follow(ctx context.Context, w *worker, job Job, plan runner.Plan)
 	if plan.Equivalent {
 		return mutant.Verdict{Status: mutant.Equivalent, Reason: "it compiles to the same code"}, nil
 	}
-	at := placeOf(job, plan.Function)
-	parts := slices.Concat(f.ranker.rank(plan.Shortcuts, at, job.LastKiller, &f.suite), f.ranker.rank(plan.Parts, at, job.LastKiller, &f.suite))
+	at := rank.PlaceOf(job.mutant(), plan.Function)
+	parts := slices.Concat(f.ranker.Rank(plan.Shortcuts, at, job.LastKiller, f.suite.profile), f.ranker.Rank(plan.Parts, at, job.LastKiller, f.suite.profile))
 	loaded, trail := len(plan.Parts) == 0, &evidence.Trail{Contained: true}
 	for i, part := range parts {
 		if part.Same {
@@ -86,7 +87,7 @@ func (f *fast) follow(ctx context.Context, w *worker, job Job, plan runner.Plan)
 			return v, err
 		}
 		if len(parts) > 1 {
-			f.ranker.learn(at, part, o)
+			f.ranker.Learn(at, part, o)
 		}
 		if o.End != runner.Passed {
 			return f.confirm(ctx, w, job, part, o, !plan.AtLoad && f.isBystander(o.Test, part))

@@ -11,7 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/preset"
 	"cerebrum/internal/runner"
+	"cerebrum/internal/runner/all"
 	"cerebrum/internal/runner/command"
 	"cerebrum/internal/runner/host"
 )
@@ -24,25 +26,59 @@ type Trial struct {
 	Altered []string
 }
 
-// Try runs the commands with other content in some files, which may be new. source is the one that
-// the build is about, and must be among them.
-func (j *Judge) Try(ctx context.Context, files map[string][]byte, source string) (t Trial, err error) {
-	r := j.reference
-	if err := r.baseline(ctx, Rounds); err != nil {
-		return t, err
+// Experiment is a run of the tests with other content in some files, which may be new.
+type Experiment struct {
+	// Files has nil for one that is to be gone. Source is the one that the build is about, and must be among them.
+	Files  map[string][]byte
+	Source string
+	// Line, if set, takes the place of the test command. Usual is about how long that takes, or 0.
+	Line  string
+	Usual time.Duration
+}
+
+// Alone gives a Line that runs only some tests of a file, or with no titles all of them. It is "" if the test tool is not known.
+func Alone(setup *preset.Setup, file string, titles []string) string {
+	kind, unfit := all.Fitting(setup)
+	if rel, inside := preset.Below(setup.Dir.Path, file); unfit == nil && inside {
+		return kind.Alone(setup, rel, titles)
 	}
-	err = j.pool.borrow(ctx, func(w *worker) error {
-		if w.suspect {
-			if _, _, err := r.verify(ctx, w, source); err != nil {
+	return ""
+}
+
+// Try runs an experiment. One of only some tests, whose time is known, needs no baseline.
+func (j *Judge) Try(ctx context.Context, e Experiment) (t Trial, err error) {
+	r, brief := j.reference, e.Line != "" && e.Usual > 0
+	if !brief {
+		if err := r.baseline(ctx, Rounds); err != nil {
+			return t, err
+		}
+	}
+	err = j.pool.borrow(ctx, func(w *worker) (err error) {
+		if w.suspect && !brief {
+			if _, _, err := r.verify(ctx, w, e.Source); err != nil {
 				return err
 			}
 		}
-		o, err := r.run(ctx, w, command.Trial{Mutant: runner.Mutant{Path: source}, Files: files})
-		w.suspect = w.suspect || odd(o)
+		limits := r.currentLimits()
+		if brief {
+			limits.build, limits.test = host.BuildLimits, j.roughLimits(e.Usual+coldBuild)
+		}
+		o, err := r.commands.Run(ctx, w.number, command.Trial{
+			Mutant: runner.Mutant{Path: e.Source}, Files: e.Files, Line: e.Line, Build: limits.build, Test: limits.test, Unbuilt: e.Line != "" && j.skipsBuild(),
+		})
+		w.suspect = w.suspect || o.Damaged || o.Last().CutShort() || odd(o)
 		t = Trial{Passed: o.Passed(), BuildFailed: !o.Build.OK(), CutShort: o.Last().CutShort(), Output: o.Last().Output, Altered: o.Altered}
 		return err
 	})
 	return t, err
+}
+
+// coldBuild allows for a test command that first compiles.
+const coldBuild = 5 * time.Second
+
+// skipsBuild reports that the test command itself finds whatever the build would.
+func (j *Judge) skipsBuild() bool {
+	return j.options.Setup.Module.Build == "" || j.fast != nil && !j.fast.builds
 }
 
 // Repeats is how many more times a failure must repeat before flakiness is ruled out as its cause.
@@ -137,8 +173,7 @@ func (j *Judge) Observe(ctx context.Context, files map[string][]byte, source str
 		}
 		limits := j.roughLimits(cmp.Or(usual, j.Pace()))
 		o, err := j.reference.commands.Run(ctx, w.number, command.Trial{
-			Mutant: runner.Mutant{Path: source}, Files: files, Line: line, Build: host.BuildLimits, Test: limits,
-			Unbuilt: j.options.Setup.Module.Build == "" || j.fast != nil && !j.fast.builds,
+			Mutant: runner.Mutant{Path: source}, Files: files, Line: line, Build: host.BuildLimits, Test: limits, Unbuilt: j.skipsBuild(),
 		})
 		w.suspect = w.suspect || o.Damaged || o.Last().CutShort()
 		t = Trial{Passed: o.Passed(), Output: o.Last().Output}

@@ -5,13 +5,16 @@ import (
 	"context"
 	"embed"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"cerebrum/internal/model"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/outline"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/prompt"
+	"cerebrum/internal/proof"
 	"cerebrum/internal/syntax"
 )
 
@@ -20,41 +23,75 @@ var promptFiles embed.FS
 
 var prompts = prompt.Embedded(promptFiles)
 
-// draft is a model's reply. File is from the module's root.
+// draft is a model's reply. File is from the module's root, and Beside is a line of it.
 type draft struct {
 	Difference string `json:"difference"`
 	Code       string `json:"test"`
 	File       string `json:"file"`
-	Equivalent bool   `json:"equivalent"`
+	Beside     int    `json:"beside"`
+	// Equivalent lists bugs by their numbers. true stands for the first, as when a prompt had only one.
+	Equivalent any `json:"equivalent"`
+}
+
+// argued gives the survivors that no test can tell from the original, by the model's argument.
+func (d draft) argued(gap []placed) (found []placed) {
+	numbers, _ := d.Equivalent.([]any)
+	for i, m := range gap {
+		if d.Difference != "" && (i == 0 && d.Equivalent == true || slices.Contains(numbers, any(float64(i+1)))) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// arguedLast puts those behind the others.
+func (d draft) arguedLast(gap []placed) []placed {
+	argued := d.argued(gap)
+	return append(slices.DeleteFunc(slices.Clone(gap), func(m placed) bool {
+		return slices.ContainsFunc(argued, func(other placed) bool { return other.ID == m.ID })
+	}), argued...)
 }
 
 type rejection struct {
 	draft
-	refusal
+	proof.Refusal
 }
 
-// examples is how many uses of the mutated function are shown from a large test file.
-const examples = 2
+// examples is how many tests are shown from a large test file.
+const examples = 3
 
-func (p *prover) ask(ctx context.Context, s Survivor, rejected []rejection, round int) (d draft, err error) {
-	type shown struct{ File, Code, Reason, Output string }
-	size := p.client.SourceBytes()
-	original, mutated := s.lines()
-	data := struct {
-		TestCommand, File, Source, TestFile, Tests, Rationale, Function, Original, Mutated string
-		Line                                                                               int
-		Rejected                                                                           []shown
-	}{
-		TestCommand: p.module.Config.Test, File: p.fromModule(s.Source.Path), Source: prompt.Excerpt(s.Source, size, s.Line),
-		Rationale: prompt.Sentence(s.Rationale), Function: prompt.Sentence(functionName(s)), Line: s.Line,
-		Original: prompt.Quote(mutant.Text([]byte(original)), size/4), Mutated: prompt.Quote(mutant.Text([]byte(mutated)), size/4),
+var causes = map[mutant.Why]string{
+	mutant.SameValue: "No test gives an input for which it differs, so find one.",
+	mutant.Unchecked: "A test makes it differ, and nothing checks the effect.",
+}
+
+func (w *writer) ask(ctx context.Context, gap []placed, rejected []rejection, round int) (d draft, err error) {
+	type bug struct {
+		Number, Line                                  int
+		Function, Rationale, Cause, Original, Mutated string
 	}
-	if nearest := p.nearestTest(s); nearest != "" {
-		tests := syntax.Parse(nearest, p.current(nearest))
-		data.TestFile, data.Tests = p.fromModule(nearest), prompt.Excerpt(tests, size*2/3, linesToShow(tests, functionName(s))...)
+	type refused struct{ File, Code, Reason, Output string }
+	size, source := w.client.SourceBytes(), gap[0].survivor.Source
+	data := struct {
+		TestCommand, File, Source, TestFile, Tests string
+		Bugs                                       []bug
+		Rejected                                   []refused
+	}{TestCommand: w.prover.Module.Config.Test, File: w.fromModule(source.Path)}
+	var lines []int
+	for i, m := range gap {
+		original, mutated := m.survivor.Readable().Lines()
+		quote := func(code string) string { return prompt.Quote(mutant.Text([]byte(code)), size/4/len(gap)+200) }
+		cause := prompt.Sentence(causes[m.Why] + " " + m.Observed)
+		data.Bugs = append(data.Bugs, bug{i + 1, m.survivor.Line, prompt.Sentence(m.Function), prompt.Sentence(m.Rationale), cause, quote(original), quote(mutated)})
+		lines = append(lines, m.survivor.Line)
+	}
+	data.Source = prompt.Excerpt(source, size, lines...)
+	if home := w.testFile(gap[0]); home != "" {
+		tests := syntax.Parse(home, w.added.original(w.prover.Module, home))
+		data.TestFile, data.Tests = w.fromModule(home), prompt.Excerpt(tests, size*2/3, linesToShow(tests, gap[0])...)
 	}
 	for _, r := range rejected {
-		data.Rejected = append(data.Rejected, shown{prompt.Sentence(r.File), prompt.Quote(r.Code, size/4), r.reason, prompt.Quote(r.output, size/6)})
+		data.Rejected = append(data.Rejected, refused{prompt.Sentence(r.File), prompt.Quote(r.Code, size/4), r.Reason, prompt.Quote(r.Output, size/6)})
 	}
 	request, err := prompts.Render("test", data)
 	if err != nil {
@@ -65,12 +102,11 @@ func (p *prover) ask(ctx context.Context, s Survivor, rejected []rejection, roun
 	if round > len(rejected) {
 		request.Take = strconv.Itoa(round)
 	}
-	if err := p.client.Ask(ctx, request, &d); err != nil {
+	if err := w.client.Ask(ctx, request, &d); err != nil {
 		return d, err
 	}
 	d.Code, d.Difference = prompt.Code(d.Code), prompt.Sentence(d.Difference)
-	d.Equivalent = d.Equivalent && d.Difference != ""
-	if strings.TrimSpace(d.Code) == "" && !d.Equivalent {
+	if strings.TrimSpace(d.Code) == "" && d.argued(gap) == nil {
 		return d, &model.Failure{Cause: model.Malformed, Message: "the model's reply holds no test"}
 	}
 	if strings.TrimSpace(d.File) == "" {
@@ -79,32 +115,23 @@ func (p *prover) ask(ctx context.Context, s Survivor, rejected []rejection, roun
 	return d, nil
 }
 
-func (p *prover) fromModule(name string) string {
-	rel, _ := preset.Below(p.module.Setup.Dir.Path, name)
+func (w *writer) fromModule(name string) string {
+	rel, _ := preset.Below(w.prover.Module.Setup.Dir.Path, name)
 	return rel
 }
 
-// current is a test file with the tests that are proved so far.
-func (p *prover) current(name string) []byte {
-	if content, changed := p.files(len(p.tests))[name]; changed {
-		return content
-	}
-	return p.read(name)
-}
-
-// read gives nil if the project has no such file.
-func (p *prover) read(name string) []byte {
-	content, _ := p.module.View.Snapshot.Read(name)
-	return content
-}
-
-// nearestTest prefers a file that names the mutated function to one that is only named like its file.
-func (p *prover) nearestTest(s Survivor) string {
+// testFile is the one that the run found from its trace. Without that, it prefers a file that names the mutated function to
+// one that is only named like its file.
+func (w *writer) testFile(m placed) string {
 	const searched = 200
-	candidates, function := preset.NearTests(p.module.Setup.Dir, s.Source.Path), []byte(functionName(s))
+	module, source := w.prover.Module, m.survivor.Source.Path
+	if traced := module.Project.InRepo(m.TestFile); m.TestFile != "" && preset.HoldsTests(w.fromModule(traced), source) && w.added.original(module, traced) != nil {
+		return traced
+	}
+	candidates, function := preset.NearTests(module.Setup.Dir, source), []byte(functionName(m))
 	for _, name := range candidates[:min(len(candidates), searched)] {
-		stem := strings.TrimSuffix(path.Base(s.Source.Path), path.Ext(s.Source.Path))
-		if strings.Contains(path.Base(name), stem) || len(function) > 0 && bytes.Contains(p.read(name), function) {
+		text, _ := module.View.Snapshot.Read(name) // It need not be there.
+		if stem := strings.TrimSuffix(path.Base(source), path.Ext(source)); strings.Contains(path.Base(name), stem) || len(function) > 0 && bytes.Contains(text, function) {
 			return name
 		}
 	}
@@ -114,27 +141,32 @@ func (p *prover) nearestTest(s Survivor) string {
 	return candidates[0]
 }
 
-// functionName is that of the outermost named function around a survivor, or "".
-func functionName(s Survivor) string {
-	for n := range s.Source.Root().Within(syntax.Span{Start: s.Offset, End: s.Offset + 1}) {
-		if label := n.Child(syntax.Label); n.Is(syntax.Function) && label != nil {
-			return s.Source.Text(label)
-		}
-	}
-	return ""
+// functionName is that of the function around a survivor, without its class, or "".
+func functionName(m placed) string {
+	name, _ := m.survivor.Source.Owner(m.survivor.Offset)
+	return name[strings.LastIndexByte(name, '.')+1:]
 }
 
-// linesToShow are the first uses of a function, and the start of the file's last declaration.
-func linesToShow(tests *syntax.File, function string) (lines []int) {
-	for n := range tests.Root().All() {
-		if n.Is(syntax.Call) && function != "" && len(lines) < examples && strings.HasSuffix(tests.Text(n.Child(syntax.Callee)), function) {
-			line, _ := tests.Position(n.Start)
+// linesToShow are those of the tests that reach a survivor, then the first uses of its function, and the start of the file's last declaration.
+func linesToShow(tests *syntax.File, m placed) (lines []int) {
+	show := func(offset int) {
+		if line, _ := tests.Position(offset); len(lines) < examples {
 			lines = append(lines, line)
 		}
 	}
-	if top := tests.Root().Children; len(top) > 0 && len(lines) < examples {
-		line, _ := tests.Position(top[len(top)-1].End - 1)
-		lines = append(lines, line)
+	for title, n := range outline.DeclaredTests(tests) {
+		if slices.Contains(m.ReachedBy, title) && len(lines) < examples-1 {
+			show(n.Start)
+		}
+	}
+	function := functionName(m)
+	for n := range tests.Root().All() {
+		if n.Is(syntax.Call) && function != "" && strings.HasSuffix(tests.Text(n.Child(syntax.Callee)), function) {
+			show(n.Start)
+		}
+	}
+	if top := tests.Root().Children; len(top) > 0 {
+		show(top[len(top)-1].End - 1)
 	}
 	return lines
 }

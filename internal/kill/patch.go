@@ -59,27 +59,28 @@ func jobOf(survivors []Wanted) (job []string) {
 
 func emptyPatch() Patch { return Patch{Tests: []AddedTest{}, Survivors: []Attempt{}, Runs: []Gain{}} }
 
-func (j *job) patch(survivors []Wanted) pendingPatch {
-	p, v := pendingPatch{Patch: emptyPatch(), Job: jobOf(survivors)}, j.session.View
-	p.Survivors = append(p.Survivors, j.attempts...)
-	if len(j.tests) == 0 {
-		return p
+func (a *additions) patch(in *project.Project, attempts []Attempt, survivors []Wanted) pendingPatch {
+	p := pendingPatch{Patch: emptyPatch(), Job: jobOf(survivors)}
+	p.Survivors = attempts
+	changes := map[string]workspace.Change{}
+	for name, content := range a.files(a.tests) {
+		changes[name] = workspace.Change{Name: name, Before: a.originals[name], After: content}
 	}
-	for _, test := range j.tests {
-		p.Tests = append(p.Tests, AddedTest{File: v.Project.InProject(test.Path), Code: test.Code})
-	}
-	// The proofs are of the mutated files as they are, so those must not change either.
-	files := maps.Clone(j.tests[len(j.tests)-1].Files)
-	for _, a := range j.attempts {
-		if test, proved := j.killers[a.ID]; proved {
-			p.Tests[test].Kills, files[v.Project.InRepo(a.File)] = append(p.Tests[test].Kills, a.ID), nil
+	for _, t := range a.tests {
+		added := AddedTest{File: in.InProject(t.path), Code: t.code, Kills: []string{}}
+		for _, attempt := range attempts {
+			if i := slices.IndexFunc(t.kills, func(m placed) bool { return m.ID == attempt.ID }); i >= 0 {
+				// The proofs are of the mutated files as they are, so those must not change either.
+				source := t.kills[i].survivor.Source
+				added.Kills, changes[source.Path] = append(added.Kills, attempt.ID), workspace.Change{Name: source.Path, Before: source.Src}
+			}
 		}
+		p.Tests = append(p.Tests, added)
 	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		before, _ := v.Snapshot.Read(name)
-		p.Changes = append(p.Changes, workspace.Change{Name: name, Before: before, After: files[name]})
-		if files[name] != nil {
-			p.exact += mutant.FileDiff(v.Project.InProject(name), before, files[name])
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		c := changes[name]
+		if p.Changes = append(p.Changes, c); c.After != nil {
+			p.exact += mutant.FileDiff(in.InProject(name), c.Before, c.After)
 		}
 	}
 	p.Diff = mutant.Text([]byte(p.exact))

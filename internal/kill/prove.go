@@ -4,179 +4,279 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"cerebrum/internal/evidence"
 	"cerebrum/internal/judge"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
-	"cerebrum/internal/syntax"
+	"cerebrum/internal/project"
+	"cerebrum/internal/proof"
+	"cerebrum/internal/runner/host"
+	"cerebrum/internal/session"
+	"cerebrum/internal/store"
+	"cerebrum/internal/testedit"
 )
 
-// refusal is why a test is not proved. Its reason is a clause about the test.
-type refusal struct {
-	reason, output string
-	// final is set if no other test could do better.
-	final bool
+// Proving is the result of Prove.
+type Proving struct {
+	Tests     []OwnTest `json:"tests"`
+	Survivors []Attempt `json:"survivors"`
 }
 
-func (r refusal) Error() string { return r.reason }
-
-func refusef(format string, args ...any) error { return refusal{reason: fmt.Sprintf(format, args...)} }
-
-func (p *prover) on(ctx context.Context, s Survivor, source []byte, tests Files) (judge.Trial, error) {
-	trial, err := p.judge.Try(ctx, tests.with(s.Source.Path, source), s.Source.Path)
-	trial.Output = p.module.Project.Secrets.Redact(trial.Output)
-	return trial, err
+// OwnTest is a test of the user's that is new or changed. Name is "" where it stands for the rest of its file's changes.
+type OwnTest struct {
+	File   string   `json:"file"`
+	Name   string   `json:"name"`
+	Proved bool     `json:"proved"`
+	Kills  []string `json:"kills"`
+	// Reason and Output say why it is refused.
+	Reason string `json:"reason,omitempty"`
+	Output string `json:"output,omitempty"`
 }
 
-func (p *prover) onMutant(ctx context.Context, s Survivor, tests Files) (judge.Trial, error) {
-	return p.on(ctx, s, s.Apply(s.Source.Src), tests)
-}
-
-// prove returns a refusal unless the suite, with tests, passes three times on the original and fails
-// on the mutant. The last run is on the original, in case the others have left something behind.
-func (p *prover) prove(ctx context.Context, s Survivor, tests Files) error {
-	if err := p.passes(ctx, s, s.Source.Src, tests, "it fails on the original code"); err != nil {
-		return err
+// Prove gives the tests that have changed since some runs the proof that Kill gives a model's. It stores nothing.
+func Prove(ctx context.Context, p *project.Project, opts session.Options, runs []store.Run, wanted []Wanted) (result Proving, err error) {
+	s, err := session.Open(ctx, p, opts, session.Use{})
+	if err != nil {
+		return result, err
 	}
-	const flaky = "it is flaky: it both passed and failed on the original code"
-	var trial judge.Trial
-	var again error
-	var g errgroup.Group
-	g.Go(func() (err error) { trial, err = p.onMutant(ctx, s, tests); return err })
-	g.Go(func() error { again = p.passes(ctx, s, s.Source.Src, tests, flaky); return nil })
-	if err := errors.Join(g.Wait(), again); err != nil {
-		return err
-	}
-	fault := p.confirm(ctx, s, tests, trial)
-	if trial.Passed || fault != nil && !errors.As(fault, new(refusal)) {
-		return fault
-	}
-	if err := p.passes(ctx, s, s.Source.Src, tests, flaky); err != nil {
-		return err
-	}
-	return fault
-}
-
-// passes returns a refusal, with the reason given, if the suite fails.
-func (p *prover) passes(ctx context.Context, s Survivor, source []byte, tests Files, reason string) error {
-	trial, err := p.on(ctx, s, source, tests)
-	if err != nil || trial.Passed && trial.Altered == nil {
-		return err
-	}
-	// What the suite does without the test is not the test's fault.
-	usual := judge.Trial{Passed: true}
-	if trial.Altered != nil || !bytes.Equal(source, s.Source.Src) {
-		if usual, err = p.on(ctx, s, source, nil); err != nil {
-			return err
+	defer func() { err = errors.Join(err, s.Close()) }()
+	found := newOutcomes(s)
+	result.Tests = []OwnTest{}
+	err = eachModule(ctx, s, wanted, func(t *trials, own []Wanted) error {
+		i := slices.IndexFunc(runs, func(r store.Run) bool { return r.Module == t.module.Config.Name })
+		if i < 0 {
+			return errors.New("no run of it is stored, so it is not known which tests are new")
 		}
-	}
-	altered := slices.DeleteFunc(trial.Altered, func(name string) bool { return slices.Contains(usual.Altered, name) })
-	switch {
-	case len(altered) > 0:
-		return refusef("it edits %s when it runs", p.fromModule(altered[0]))
-	case trial.Passed:
-		return nil
-	case !usual.Passed:
-		return refusal{"it cannot be shown not to read the source, since the suite fails once a comment is added to that", usual.Output, true}
-	case trial.CutShort:
-		return refusal{reason: "it takes too much time or memory on the original code", output: trial.Output}
-	}
-	return refusal{reason: reason, output: trial.Output}
-}
-
-// confirm checks a run on the mutant, and that neither version's text decides the outcome.
-func (p *prover) confirm(ctx context.Context, s Survivor, tests Files, trial judge.Trial) error {
-	if err := testFailed(s, tests, trial, "it passes with the bug too, so choose an input for which the two differ"); err != nil {
-		return err
-	}
-	original, mutated := disguises(s)
-	if original == nil || mutated == nil {
-		return refusal{reason: "it cannot be shown not to read the source, since no comment could be added to that", final: true}
-	}
-	const reads = "it reads the source text, or is flaky: its result changed when a comment was added"
-	fails := func(source []byte, reason string) error {
-		trial, err := p.on(ctx, s, source, tests)
+		before, err := testsOf(ctx, t.module, runs[i])
 		if err != nil {
 			return err
 		}
-		return testFailed(s, tests, trial, reason)
+		proved, err := (&proving{trials: t, outcomes: found, tests: changedTests(t.module, before)}).run(ctx, own)
+		result.Tests = append(result.Tests, proved...)
+		return err
+	})
+	result.Survivors = found.list(wanted)
+	return result, err
+}
+
+// testsOf gives a run's test files. Of a run that has not kept them, it takes those of its commit.
+func testsOf(ctx context.Context, m *project.Module, run store.Run) (map[string][]byte, error) {
+	if files, err := m.Project.Store().Tests(run); files != nil || err != nil {
+		return files, err
+	} else if run.Commit == nil {
+		return nil, errors.New("the last run has not kept its tests, so it is not known which are new; `cerebrum run` keeps them")
 	}
-	var onOriginal, onMutant error
-	var g errgroup.Group
-	g.Go(func() error { onOriginal = p.passes(ctx, s, original, tests, reads); return nil })
-	g.Go(func() error { onMutant = fails(mutated, reads); return nil })
-	_ = g.Wait()
-	err := errors.Join(onOriginal, onMutant)
-	for n := p.judge.Repeats(); n > 0 && err == nil; n-- {
-		err = fails(s.Apply(s.Source.Src), "its failure with the bug did not repeat")
+	files := map[string][]byte{}
+	for name := range m.TestCode() {
+		files[name] = m.View.Read(m.Project.InProject(name))
 	}
-	return errors.Join(ctx.Err(), err)
-}
-
-// testFailed returns a refusal unless a test ran and failed. passing is the reason if none failed.
-func testFailed(s Survivor, tests Files, trial judge.Trial, passing string) error {
-	unbuilt := func(name string) bool { return preset.CompileFailure(trial.Output, name) != "" }
-	switch {
-	case trial.Passed:
-		return refusal{reason: passing}
-	case trial.CutShort:
-		return refusal{reason: "with the bug it runs out of time or memory, and no assertion fails", output: trial.Output}
-	case trial.BuildFailed || unbuilt(s.Source.Path) || slices.ContainsFunc(slices.Collect(maps.Keys(tests)), unbuilt) || preset.LoadFailure(trial.Output):
-		return refusal{reason: "with the bug it fails to compile or load, and no test fails; move all work into the test's body", output: trial.Output}
+	versions, err := m.Project.Repo.Differences(ctx, *run.Commit, preset.Untracked())
+	for _, v := range versions {
+		if _, isTest := files[v.Path]; isTest {
+			files[v.Path] = v.Content
+		}
 	}
-	return nil
+	return files, err
 }
 
-// disguises returns each version of the file with the other's changed lines in a comment.
-func disguises(s Survivor) (original, mutated []byte) {
-	start, _ := s.Changed()
-	before, after := s.lines()
-	return withComment(s.Source, start, after), withComment(syntax.Parse(s.Source.Path, s.Apply(s.Source.Src)), start, before)
+// ownTest is one with what has been found of it.
+type ownTest struct {
+	candidate
+	// shared marks a change outside a file's tests, which is no fault if it kills nothing.
+	shared  bool
+	refusal *proof.Refusal
+	kills   []string
 }
 
-// lines are the whole lines that a survivor changes, in each version.
-func (s Survivor) lines() (original, mutated string) {
-	start, end := s.Changed()
-	return linesAround(s.Source.Src, start, end), linesAround(s.Apply(s.Source.Src), start, end+len(s.Replacement)-len(s.Original))
-}
-
-func linesAround(src []byte, start, end int) string {
-	rest, _, _ := bytes.Cut(src[end:], []byte("\n"))
-	return string(src[lineStart(src, start) : end+len(rest)])
-}
-
-func lineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }
-
-// withComment puts text in a comment as near to an offset as it can, since a test may read a single
-// function's source. It tries each kind of comment until the program stays the same, and returns
-// nil if none does.
-func withComment(f *syntax.File, at int, text string) []byte {
-	places := []int{lineStart(f.Src, at)}
-	for _, statement := range f.Statements(at) {
-		places = append(places, lineStart(f.Src, statement.Start))
+// changedTests takes each test by itself where it can be run so, and else all the changes of a file.
+func changedTests(m *project.Module, before map[string][]byte) (all []*ownTest) {
+	now, without := proof.Files{}, proof.Files{}
+	for name := range m.TestCode() {
+		if text := m.View.Read(m.Project.InProject(name)); !bytes.Equal(text, before[name]) {
+			now[name], without[name] = text, before[name]
+		}
 	}
-	for _, place := range append(places, lineStart(f.Src, len(f.Src))) {
-		line := f.Src[place:]
-		indent := string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
-		for _, mark := range []string{"//", "#", "--", ";", "%", "!"} {
-			lead := indent + mark + " "
-			comment := lead + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+lead) + "\n"
-			commented := mutant.NewEdit(f.Src, place, place, comment).Apply(f.Src)
-			if same, _ := f.Compare(commented); same || !f.Exact() && isComment(syntax.Parse(f.Path, commented), place+len(indent)) {
-				return commented
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		add := func(titles []string, shared bool) {
+			test := proof.Test{Path: name, Titles: titles, With: proof.Files{}, Without: without}
+			all = append(all, &ownTest{candidate: candidate{Test: test, names: titles, text: now[name]}, shared: shared})
+		}
+		titles, shared := testedit.Changed(name, before[name], now[name])
+		if judge.Alone(m.Setup, name, nil) == "" && (shared || titles != nil) {
+			add(titles, false)
+			continue
+		}
+		for _, title := range titles {
+			add([]string{title}, false)
+		}
+		if shared {
+			add(nil, true)
+		}
+	}
+	return all
+}
+
+// proving is Prove's work on one module.
+type proving struct {
+	trials   *trials
+	outcomes *outcomes
+	tests    []*ownTest
+}
+
+func (p *proving) run(ctx context.Context, wanted []Wanted) ([]OwnTest, error) {
+	all, err := p.trials.place(wanted, p.outcomes)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, err := p.trials.judge(ctx, nil, all)
+	if failure, red := errors.AsType[*host.Failure](err); red && p.tests != nil {
+		p.refuseFailing(failure.Result.Output)
+		p.outcomes.refuse(slices.DeleteFunc(all, func(m placed) bool { return !m.Asked || m.isGuard() }), "", 0, proof.Refusal{Reason: "the tests fail on the original code"})
+		return p.list(), nil
+	} else if err != nil || all == nil {
+		return nil, err
+	}
+	var caught, lost []placed
+	for _, m := range all {
+		switch v := verdicts[m.ID]; {
+		case m.isGuard() && v.Status == mutant.Survived:
+			lost = append(lost, m)
+		case m.isGuard():
+		case v.Status.Caught() && p.tests != nil:
+			caught = append(caught, m)
+		case m.Asked && v.Status == mutant.Survived:
+			p.outcomes.note(m.Wanted, mutant.Proof{Outcome: mutant.Unproved, Reason: "every test still passes with it"})
+		case m.Asked:
+			p.outcomes.note(m.Wanted, notASurvivor(v))
+		}
+	}
+	if err := p.proveEach(ctx, all[0], caught, verdicts); err != nil {
+		return nil, err
+	} else if err := p.refuseBlinding(ctx, lost); err != nil {
+		return nil, err
+	}
+	err = p.credit(ctx, caught, verdicts)
+	return p.list(), err
+}
+
+// refuseFailing is for a red suite, in which nothing can be proved.
+func (p *proving) refuseFailing(output string) {
+	failed := mutant.Verdict{Status: mutant.Killed, KilledBy: preset.FailedTest(output)}
+	named := slices.ContainsFunc(p.tests, func(t *ownTest) bool { return t.isNamed(failed) })
+	for _, t := range p.tests {
+		if t.refusal = (&proof.Refusal{Reason: "the suite fails on the original code", Output: output}); t.isNamed(failed) {
+			t.refusal.Reason = proof.Wrong
+		} else if named {
+			t.refusal = &proof.Refusal{Reason: "it cannot be proved while another test fails"}
+		}
+	}
+}
+
+// proveEach proves each test on one of the survivors that are caught now. sample is any mutant of the module.
+func (p *proving) proveEach(ctx context.Context, sample placed, caught []placed, verdicts map[string]mutant.Verdict) error {
+	prover, err := p.trials.prover(ctx)
+	if err != nil {
+		return err
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(prover.Judge.Parallelism())
+	for _, t := range p.tests {
+		g.Go(func() error {
+			// A verdict names only the first test that failed, so one that it does not name may kill as well.
+			likely := slices.Clone(caught)
+			slices.SortStableFunc(likely, func(a, b placed) int { return t.likelihood(b, verdicts[b.ID]) - t.likelihood(a, verdicts[a.ID]) })
+			var survivors []proof.Survivor
+			for _, m := range likely {
+				survivors = append(survivors, m.survivor)
+			}
+			killed, err := prover.Prove(ctx, t.Test, sample.survivor, survivors)
+			if refusal, refused := errors.AsType[proof.Refusal](err); refused {
+				t.refusal = &refusal
+				return nil
+			} else if err == nil {
+				t.killed = likely[killed].ID
+			}
+			return err
+		})
+	}
+	return g.Wait()
+}
+
+func (t *ownTest) likelihood(m placed, v mutant.Verdict) int {
+	switch name := functionName(m); {
+	case t.isNamed(v):
+		return 2
+	case name != "" && slices.ContainsFunc(t.Titles, func(title string) bool { return strings.Contains(strings.ToLower(title), strings.ToLower(name)) }):
+		return 1
+	}
+	return 0
+}
+
+// refuseBlinding refuses the changes of each file without which a mutant that now survives is caught again.
+func (p *proving) refuseBlinding(ctx context.Context, lost []placed) error {
+	prover, err := p.trials.prover(ctx)
+	for _, m := range lost[:min(1, len(lost))] {
+		guilty := map[string]bool{}
+		for _, t := range p.tests {
+			if _, tried := guilty[t.Path]; !tried && err == nil {
+				var trial judge.Trial
+				trial, err = prover.OnMutant(ctx, m.survivor, proof.Files{t.Path: t.Without[t.Path]})
+				guilty[t.Path] = !trial.Passed
+			}
+			if guilty[t.Path] {
+				t.refusal = &proof.Refusal{Reason: "with the changes to its file, " + letsThrough(m)}
 			}
 		}
 	}
-	return nil
+	return err
 }
 
-// isComment serves for a language that is read as tokens, where Compare doubts any added line.
-func isComment(f *syntax.File, at int) bool {
-	return slices.ContainsFunc(f.Comments(), func(c syntax.Span) bool { return c.Start == at })
+func (p *proving) credit(ctx context.Context, caught []placed, verdicts map[string]mutant.Verdict) error {
+	// A whole file would be credited with what a refused test of it does.
+	proved := slices.DeleteFunc(slices.Clone(p.tests), func(t *ownTest) bool {
+		return t.refusal != nil || t.shared && slices.ContainsFunc(p.tests, func(other *ownTest) bool { return other.Path == t.Path && other.isRefused() })
+	})
+	var candidates []candidate
+	for _, t := range proved {
+		candidates = append(candidates, t.candidate)
+	}
+	return p.trials.credit(ctx, candidates, caught, verdicts, func(m placed, by int, found mutant.Proof) {
+		if by >= 0 {
+			proved[by].kills = append(proved[by].kills, m.ID)
+		}
+		if by >= 0 || m.Asked {
+			p.outcomes.note(m.Wanted, found)
+		}
+	})
+}
+
+func (t *ownTest) isRefused() bool {
+	return t.refusal != nil && (!t.shared || t.refusal.Reason != proof.Blind)
+}
+
+// list leaves out a change outside a file's tests that neither kills nor harms, or whose fault is that of a test there.
+func (p *proving) list() (all []OwnTest) {
+	for _, t := range p.tests {
+		repeats := func(other *ownTest) bool { return !other.shared && other.Path == t.Path && other.isRefused() }
+		if t.shared && (t.kills == nil && !t.isRefused() || slices.ContainsFunc(p.tests, repeats)) {
+			continue
+		}
+		own := OwnTest{File: p.trials.module.Project.InProject(t.Path), Name: strings.Join(t.Titles, ", "), Proved: t.refusal == nil, Kills: []string{}}
+		switch {
+		case t.refusal == nil:
+			own.Kills = evidence.Union(t.kills, []string{t.killed})
+		case t.refusal.Reason == proof.Blind:
+			own.Reason = "it kills none of the last run's survivors"
+		default:
+			own.Reason, own.Output = t.refusal.Reason, lastLines(p.outcomes.redact(t.refusal.Output))
+		}
+		all = append(all, own)
+	}
+	return all
 }

@@ -1,8 +1,10 @@
 package kill
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/project"
@@ -15,7 +17,14 @@ type Wanted struct {
 	mutant.Record
 	RunID string
 	Asked bool
+	// Proof is what was last found for it.
+	Proof mutant.Proof
+	// ReachedBy holds the titles of the tests that ran it, and SuiteTime is how long all took. Neither need be known.
+	ReachedBy []string
+	SuiteTime time.Duration
 }
+
+func (w Wanted) isGuard() bool { return w.Status == mutant.Killed }
 
 // Select lists the survivors of runs, or the named ones, worst first. Beside those asked for come the others
 // in their files, which the same tests may well kill, and some killed ones there.
@@ -58,7 +67,53 @@ func Select(p *project.Project, runs []store.Run, ids []string, limit int) ([]Wa
 		}
 	}
 	elsewhere := func(w Wanted) bool { return !files[w.File] }
-	return append(slices.DeleteFunc(all, elsewhere), guards(slices.DeleteFunc(killed, elsewhere))...), nil
+	all = append(slices.DeleteFunc(all, elsewhere), guards(slices.DeleteFunc(killed, elsewhere))...)
+	byRun := map[string][]*Wanted{}
+	for i, w := range all {
+		all[i].Record, byRun[w.RunID] = w.WithFinding(), append(byRun[w.RunID], &all[i])
+	}
+	for id, own := range byRun {
+		recall(p.Store(), id, own)
+	}
+	return all, nil
+}
+
+// SelectAll is Select for tests that may be about any of the survivors. With ids, only those are Asked.
+func SelectAll(p *project.Project, runs []store.Run, ids []string) ([]Wanted, error) {
+	all, err := Select(p, runs, nil, 0)
+	if err != nil || len(ids) == 0 {
+		return all, err
+	}
+	named, err := Select(p, runs, ids, 0)
+	for _, w := range all {
+		if w.Asked = false; !slices.ContainsFunc(named, func(other Wanted) bool { return other.ID == w.ID }) {
+			named = append(named, w)
+		}
+	}
+	return named, err
+}
+
+// recall adds what else a run has stored of some of its mutants. What cannot be read is done without.
+func recall(s store.Store, runID string, wanted []*Wanted) {
+	proofs, _ := s.Proofs(runID)
+	traced, _ := s.Evidence(runID)
+	traced = cmp.Or(traced, &store.Evidence{})
+	var took time.Duration
+	for _, test := range traced.Tests {
+		took += test.Took
+	}
+	reached := map[string][]int{}
+	for _, trace := range traced.Mutants {
+		reached[trace.ID] = trace.Reached
+	}
+	for _, w := range wanted {
+		w.Proof, w.SuiteTime = proofs[w.ID], took
+		for _, n := range reached[w.ID] {
+			if 0 <= n && n < len(traced.Tests) {
+				w.ReachedBy = append(w.ReachedBy, traced.Tests[n].Title)
+			}
+		}
+	}
 }
 
 // guards picks the killed mutants that are tried again with a patch, each by a test of its own if that can be.

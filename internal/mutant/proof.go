@@ -23,6 +23,10 @@ type Proof struct {
 	// Code is the proved test or the last one tried, and TestFile where a proved one goes.
 	Code     string `json:"test,omitempty"`
 	TestFile string `json:"test_file,omitempty"`
+	// Output is the end of what a refused test printed.
+	Output string `json:"output,omitempty"`
+	// Gap is the one that a proved test is for.
+	Gap string `json:"gap,omitempty"`
 	// Rounds counts the replies that were asked for. It is 0 if another survivor's test kills it.
 	Rounds int `json:"rounds"`
 }

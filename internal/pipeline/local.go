@@ -293,6 +293,13 @@ func (l *Local) Builds(ctx context.Context, mutants []mutant.Mutant) ([]bool, er
 	return l.Judge.Builds(ctx, l.unkeyed(mutants))
 }
 
+// Started gives the judge for experiments, which need no baseline of this tester's.
+func (l *Local) Started(ctx context.Context) (*judge.Judge, error) {
+	err := errors.Join(l.resume(), l.start(ctx))
+	l.sound = err == nil
+	return l.Judge, err
+}
+
 // Observe is as in judge.Judge, for after Settle.
 func (l *Local) Observe(ctx context.Context, files map[string][]byte, source string, usual time.Duration) (judge.Trial, error) {
 	if err := errors.Join(l.resume(), l.start(ctx)); err != nil {

@@ -18,6 +18,7 @@ import (
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/project"
 	"cerebrum/internal/report"
+	"cerebrum/internal/words"
 )
 
 const (
@@ -122,11 +123,11 @@ func (p *Display) counted(e event.Counted) {
 func (p *Display) planned(e event.Planned) {
 	p.step, p.logged = "", time.Now()
 	p.clock.plan, p.clock.planned, p.clock.tested = e, time.Now(), 0
-	text := report.Count(e.Total, "mutant")
+	text := words.Count(e.Total, "mutant")
 	if e.Earlier > 0 {
-		text += " and up to " + report.Count(e.Earlier, "earlier survivor")
+		text += " and up to " + words.Count(e.Earlier, "earlier survivor")
 	}
-	text += " on " + report.Count(e.Workers, "worker")
+	text += " on " + words.Count(e.Workers, "worker")
 	if left, known := p.clock.left(time.Now()); known && left >= time.Second {
 		text += ", " + p.announce(time.Since(p.clock.started)+left)
 	}
@@ -144,7 +145,7 @@ func (p *Display) judged(e event.Judged) {
 	}
 	if !p.Live && (r.Status == mutant.Survived || r.Status == mutant.Flaky || r.Status == mutant.Error) && p.listed[r.Status] < linesEach {
 		p.listed[r.Status]++
-		p.routine(report.OneLine(fmt.Sprintf("%s %s %s:%d", r.Status, r.ID, r.File, r.Line)))
+		p.routine(words.OneLine(fmt.Sprintf("%s %s %s:%d", r.Status, r.ID, r.File, r.Line)))
 	}
 	p.tick()
 }
@@ -169,15 +170,15 @@ func (p *Display) tick() {
 func (p *Display) announce(whole time.Duration) string {
 	p.announced = max(whole, shortRun)
 	if whole < shortRun {
-		return "probably under " + report.Duration(shortRun*3/2) + " in all"
+		return "probably under " + words.Duration(shortRun*3/2) + " in all"
 	}
-	return "about " + report.Duration(whole) + " in all"
+	return "about " + words.Duration(whole) + " in all"
 }
 
 // line prints text above the live line.
 func (p *Display) line(text string) {
 	p.erase()
-	_, _ = fmt.Fprintln(p.out, report.Inert(report.Plain(p.secrets.Redact(text))))
+	_, _ = fmt.Fprintln(p.out, report.Inert(words.Plain(p.secrets.Redact(text))))
 }
 
 func (p *Display) erase() {
@@ -210,7 +211,7 @@ func (p *Display) status() string {
 		parts = append(parts, strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled)+" "+p.counts()+p.timeLeft())
 	}
 	if p.step != "" {
-		parts = append(parts, fmt.Sprintf("[%s] %s", time.Since(p.since).Round(time.Second), report.OneLine(p.secrets.Redact(p.step))))
+		parts = append(parts, fmt.Sprintf("[%s] %s", time.Since(p.since).Round(time.Second), words.OneLine(p.secrets.Redact(p.step))))
 	}
 	return strings.Join(parts, "  ")
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"cerebrum/internal/config"
@@ -141,4 +143,29 @@ func (m *Module) LineCounts() (covered, instrumented int) {
 		covered, instrumented = covered+c, instrumented+i
 	}
 	return covered, instrumented
+}
+
+// TestFiles lists the module's tests and their set-up, in order.
+func (m *Module) TestFiles() []string {
+	return slices.DeleteFunc(m.View.Snapshot.Files(), func(name string) bool {
+		rel, inside := preset.Below(m.Setup.Dir.Path, name)
+		return (!inside || !preset.IsTest(rel)) && !slices.Contains(m.Setup.Tests, name)
+	})
+}
+
+// TestCode gives the hash of each of those that may hold tests of the module's sources.
+func (m *Module) TestCode() map[string]string {
+	examples, hashes := map[string]string{}, map[string]string{}
+	for _, source := range m.Sources {
+		examples[path.Ext(source)] = source
+	}
+	for _, name := range m.TestFiles() {
+		rel, _ := preset.Below(m.Setup.Dir.Path, name)
+		for extension, source := range examples {
+			if preset.HoldsTests(rel, source) || path.Ext(name) == extension && !preset.IsVendored(rel) && !strings.Contains("/"+rel, "/testdata/") {
+				hashes[name] = m.View.Snapshot.Hash(name)
+			}
+		}
+	}
+	return hashes
 }

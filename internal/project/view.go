@@ -27,6 +27,8 @@ type Scope struct {
 	Diff  *git.Range
 	// Commit is tested in place of the files on disk.
 	Commit string
+	// Added is as in workspace.Selection. No verdict on such files is cached.
+	Added map[string][]byte
 }
 
 // View is a scope of the project at one moment. It can be read until its pool takes another snapshot.
@@ -76,7 +78,7 @@ func NewView(ctx context.Context, p *Project, scope Scope, events event.Sink) (*
 func (v *View) Take(ctx context.Context, pool *workspace.Pool, parses *Parses) (err error) {
 	v.pool, v.parses = pool, parses
 	v.events.Step("reading the project")
-	selection := workspace.Selection{Skip: preset.Untracked(), Commit: v.scope.Commit}
+	selection := workspace.Selection{Skip: preset.Untracked(), Commit: v.scope.Commit, Added: v.scope.Added}
 	if v.Changes != nil {
 		selection.Commit = v.Changes.Commit
 	}

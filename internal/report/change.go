@@ -7,6 +7,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // Change is how a score differs from an earlier run's.
@@ -94,7 +95,7 @@ func (c Change) String() string {
 		text = "within the sampling error of the last run"
 	}
 	if c.Shared > 0 {
-		text += ", on the " + Count(c.Shared, "mutant") + " that both tested"
+		text += ", on the " + words.Count(c.Shared, "mutant") + " that both tested"
 	}
 	return text
 }

@@ -12,6 +12,7 @@ import (
 
 	"cerebrum/internal/gaps"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/words"
 )
 
 // bestGaps adds the first few of a run's open gaps.
@@ -20,7 +21,7 @@ func (p *Page) bestGaps(r Run, most int) {
 	if open == nil {
 		return
 	}
-	title := fmt.Sprintf("%s in the tests, from %s", Count(len(open), "gap"), Count(survivors, "survivor"))
+	title := fmt.Sprintf("%s in the tests, from %s", words.Count(len(open), "gap"), words.Count(survivors, "survivor"))
 	if len(open) > most {
 		title += fmt.Sprintf("; the first %d", most)
 	}
@@ -33,7 +34,7 @@ func (p *Page) bestGaps(r Run, most int) {
 // Gaps adds every gap of a run.
 func (p *Page) Gaps(r Run) {
 	p.heading(r.Run)
-	p.Linef("%s in the tests, from %s", Count(len(r.Gaps), "gap"), Count(len(r.Survivors), "survivor"))
+	p.Linef("%s in the tests, from %s", words.Count(len(r.Gaps), "gap"), words.Count(len(r.Survivors), "survivor"))
 	for _, g := range r.Gaps {
 		p.Linef("")
 		if p.gap(g, linesShown); g.Open > min(len(g.Lines()), 1+linesShown) {
@@ -67,9 +68,9 @@ func sentences(all ...string) string {
 
 func size(g gaps.Gap) string {
 	if settled := len(g.Members) - g.Open; settled > 0 {
-		return fmt.Sprintf("%s, %d accepted or equivalent", Count(len(g.Members), "survivor"), settled)
+		return fmt.Sprintf("%s, %d accepted or equivalent", words.Count(len(g.Members), "survivor"), settled)
 	}
-	return Count(len(g.Members), "survivor")
+	return words.Count(len(g.Members), "survivor")
 }
 
 func (p *Page) gap(g gaps.Gap, lines int) {
@@ -93,7 +94,7 @@ func (p *Page) gap(g gaps.Gap, lines int) {
 
 // prose adds indented text, broken at the page's width.
 func (p *Page) prose(text string) {
-	if text = OneLine(text); p.Width > 20 {
+	if text = words.OneLine(text); p.Width > 20 {
 		text = ansi.Wrap(text, p.Width-2, "")
 	}
 	for line := range strings.SplitSeq(text, "\n") {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 var (
@@ -20,8 +21,8 @@ const unreadTitle = "Could not be read, and so not tested"
 func (rs Results) Annotations() ([]byte, error) {
 	var b bytes.Buffer
 	annotate := func(level string, at store.Line, last int, title, message string) {
-		fmt.Fprintf(&b, "::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", level, commandProperty.Replace(Plain(path.Join(rs.Prefix, at.File))),
-			max(1, at.Line), max(1, last), commandProperty.Replace(Plain(title)), Inert(commandData.Replace(Plain(message))))
+		fmt.Fprintf(&b, "::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", level, commandProperty.Replace(words.Plain(path.Join(rs.Prefix, at.File))),
+			max(1, at.Line), max(1, last), commandProperty.Replace(words.Plain(title)), Inert(commandData.Replace(words.Plain(message))))
 	}
 	// These come first, since they fail a gate whatever the tests do.
 	for _, o := range rs.omissions().Unread {
@@ -44,7 +45,7 @@ func (rs Results) Annotations() ([]byte, error) {
 		}
 	}
 	if c := rs.Command; c != nil && c.Gate != nil && c.Gate.Result != store.GatePassed {
-		fmt.Fprintf(&b, "::error title=Mutation testing::%s\n", commandData.Replace(Plain(gateLine(c.Gate))))
+		fmt.Fprintf(&b, "::error title=Mutation testing::%s\n", commandData.Replace(words.Plain(gateLine(c.Gate))))
 	}
 	return b.Bytes(), nil
 }

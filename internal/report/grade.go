@@ -10,6 +10,7 @@ import (
 	"cerebrum/internal/grade"
 	"cerebrum/internal/shortname"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // Grade is a stored grade, with all the history's rows.
@@ -25,7 +26,7 @@ func ranged(share *float64, interval *[2]float64) string {
 	if share == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%s (%.0f-%.0f)", percent(share), 100*interval[0], 100*interval[1])
+	return fmt.Sprintf("%s (%.0f-%.0f)", words.Percent(share), 100*interval[0], 100*interval[1])
 }
 
 // short is a reviewer's name as tables show it.
@@ -34,17 +35,17 @@ func (g Grade) short(name string) string {
 	for _, s := range g.Reviewers {
 		names = append(names, s.Name)
 	}
-	return shortname.Of(names, OneLine)[name]
+	return shortname.Of(names, words.OneLine)[name]
 }
 
 // makeup describes the cases in sentences.
 func (g Grade) makeup() []string {
 	m := g.Cases
-	first := fmt.Sprintf("%s of %s, and %s", Count(m.Bugs, "bug"), Count(m.Operators, "kind"), Count(m.Controls, "control"))
+	first := fmt.Sprintf("%s of %s, and %s", words.Count(m.Bugs, "bug"), words.Count(m.Operators, "kind"), words.Count(m.Controls, "control"))
 	if g.Kind == grade.Edit {
 		first += fmt.Sprintf(", of which %d rewrite code.", m.Rewrites)
 	} else {
-		first += fmt.Sprintf(", from %s and %s.", Count(m.Commits, "commit"), Count(m.NewFunctions, "new function"))
+		first += fmt.Sprintf(", from %s and %s.", words.Count(m.Commits, "commit"), words.Count(m.NewFunctions, "new function"))
 	}
 	lines := []string{first}
 	if m.PresumedClean {
@@ -53,7 +54,7 @@ func (g Grade) makeup() []string {
 	if missed := m.Tests[grade.Missed]; len(m.Tests) == 0 {
 		lines = append(lines, "No tests were run, so some of the bugs may change nothing.")
 	} else if missed > 0 {
-		lines = append(lines, fmt.Sprintf("The tests miss %s with no proved test, which may change nothing.", Count(missed, "bug")))
+		lines = append(lines, fmt.Sprintf("The tests miss %s with no proved test, which may change nothing.", words.Count(missed, "bug")))
 	}
 	if !g.Complete {
 		lines = append(lines, "The grade did not finish. The same command carries on.")
@@ -64,7 +65,7 @@ func (g Grade) makeup() []string {
 func (g Grade) rates() table {
 	t := table{{"reviewer", "detects (95%)", "false alarms (95%)", "on the spot", "errors"}}
 	for _, s := range g.Reviewers {
-		t = append(t, []string{g.short(s.Name), ranged(s.Detection, s.DetectionInterval), ranged(s.FalsePositives, s.FalsePositiveInterval), percent(s.Located), fmt.Sprint(s.Errors)})
+		t = append(t, []string{g.short(s.Name), ranged(s.Detection, s.DetectionInterval), ranged(s.FalsePositives, s.FalsePositiveInterval), words.Percent(s.Located), fmt.Sprint(s.Errors)})
 	}
 	for _, s := range g.References {
 		t = append(t, []string{"(" + s.Name + ")", ranged(s.Detection, s.DetectionInterval), ranged(s.FalsePositives, s.FalsePositiveInterval), "", ""})
@@ -93,9 +94,9 @@ func (g Grade) breakdown() table {
 			row := []string{label(key), fmt.Sprint(n)}
 			for _, s := range g.Reviewers {
 				if r := by(s)[key]; bugs {
-					row = append(row, percent(r.Detection))
+					row = append(row, words.Percent(r.Detection))
 				} else {
-					row = append(row, percent(r.FalsePositives))
+					row = append(row, words.Percent(r.FalsePositives))
 				}
 			}
 			if n > 0 {
@@ -127,15 +128,15 @@ func (g Grade) comparisons() (lines []string) {
 
 // Facts are a reviewer's time, cost and steadiness, and its last grade.
 func (g Grade) Facts(s grade.Score) string {
-	facts := []string{seconds(s.MedianSeconds) + " a review"}
+	facts := []string{words.Seconds(s.MedianSeconds) + " a review"}
 	if s.SecondsPerCatch != nil {
-		facts = append(facts, fmt.Sprintf("%s and $%.4f for each catch", seconds(*s.SecondsPerCatch), *s.CostPerCatch))
+		facts = append(facts, fmt.Sprintf("%s and $%.4f for each catch", words.Seconds(*s.SecondsPerCatch), *s.CostPerCatch))
 	}
 	if s.Flips != nil {
-		facts = append(facts, "answers flip on "+percent(s.Flips)+" of the cases")
+		facts = append(facts, "answers flip on "+words.Percent(s.Flips)+" of the cases")
 	}
 	if s.Extracted > 0 {
-		facts = append(facts, "a model read "+Count(s.Extracted, "answer")+" from prose")
+		facts = append(facts, "a model read "+words.Count(s.Extracted, "answer")+" from prose")
 	}
 	for _, row := range slices.Backward(g.History) {
 		if row.Reviewer == s.Name && row.Kind == g.Kind && row.StartedAt < g.StartedAt {
@@ -143,7 +144,7 @@ func (g Grade) Facts(s grade.Score) string {
 			if row.CasesOf == g.CasesOf {
 				cases = "the same"
 			}
-			facts = append(facts, fmt.Sprintf("last time %s and %s, on %s cases", percent(row.Detection), percent(row.FalsePositives), cases))
+			facts = append(facts, fmt.Sprintf("last time %s and %s, on %s cases", words.Percent(row.Detection), words.Percent(row.FalsePositives), cases))
 			break
 		}
 	}
@@ -171,13 +172,13 @@ func (p *Page) table(t table) {
 	widths := map[int]int{}
 	for _, row := range t {
 		for i, cell := range row {
-			widths[i] = max(widths[i], len([]rune(OneLine(cell))))
+			widths[i] = max(widths[i], len([]rune(words.OneLine(cell))))
 		}
 	}
 	for n, row := range t {
 		line := ""
 		for i, cell := range row {
-			line += fmt.Sprintf("%-*s  ", widths[i], OneLine(cell))
+			line += fmt.Sprintf("%-*s  ", widths[i], words.OneLine(cell))
 		}
 		if n == 0 {
 			p.Linef("%s", p.paint(faint, strings.TrimSpace(line)))
@@ -244,10 +245,10 @@ func (p *Page) GradeTrend(rows []store.GradeRow) {
 	for _, r := range rows {
 		names = append(names, r.Reviewer)
 	}
-	short := shortname.Of(names, OneLine)
+	short := shortname.Of(names, words.OneLine)
 	t := table{{"grade", "reviewer", "detects", "false alarms", "errors", "bugs", "kind", "cases of"}}
 	for _, r := range slices.Backward(rows) {
-		t = append(t, []string{r.ID, short[r.Reviewer], percent(r.Detection), percent(r.FalsePositives), fmt.Sprint(r.Errors), fmt.Sprint(r.Bugs), r.Kind, r.CasesOf[max(0, len(r.CasesOf)-6):]})
+		t = append(t, []string{r.ID, short[r.Reviewer], words.Percent(r.Detection), words.Percent(r.FalsePositives), fmt.Sprint(r.Errors), fmt.Sprint(r.Bugs), r.Kind, r.CasesOf[max(0, len(r.CasesOf)-6):]})
 	}
 	p.table(t)
 }

@@ -12,6 +12,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/syntax"
+	"cerebrum/internal/words"
 )
 
 type object = map[string]any
@@ -125,12 +126,12 @@ func (rs Results) SARIF() ([]byte, error) {
 			related := []object{}
 			for i, r := range g.Members[1:g.Open] {
 				location := rs.sarifLocations(r.File, sarifRegion(r, sources[r.File].Text))[0]
-				location["id"], location["message"] = i, object{"text": sarifText.Replace(Plain(r.ID + ": " + r.Rationale))}
+				location["id"], location["message"] = i, object{"text": sarifText.Replace(words.Plain(r.ID + ": " + r.Rationale))}
 				related = append(related, location)
 			}
 			results = append(results, object{
 				"ruleId": rule, "ruleIndex": indexes[rule], "level": cmp.Or(sarifLevels[g.Severity], "warning"),
-				"message":             object{"text": sarifText.Replace(Plain(gapText(g)))},
+				"message":             object{"text": sarifText.Replace(words.Plain(gapText(g)))},
 				"locations":           rs.sarifLocations(g.File, sarifRegion(example, sources[g.File].Text)),
 				"relatedLocations":    related,
 				"partialFingerprints": object{"cerebrumMutantId/v1": example.ID, "cerebrumGapId/v1": g.ID},
@@ -165,7 +166,7 @@ func (rs Results) sarifUnread() []object {
 	notes := []object{}
 	for _, o := range rs.omissions().Unread {
 		notes = append(notes, object{
-			"level": "warning", "message": object{"text": sarifText.Replace(Plain(unreadTitle + ": " + o.Reason))},
+			"level": "warning", "message": object{"text": sarifText.Replace(words.Plain(unreadTitle + ": " + o.Reason))},
 			"locations": rs.sarifLocations(o.File, object{"startLine": linesOf(o)[0].Line}),
 		})
 	}

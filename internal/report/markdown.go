@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // A comment on GitHub holds 65,536 characters.
@@ -37,7 +38,7 @@ func (rs Results) Markdown() ([]byte, error) {
 		}
 	}
 	if uncovered != nil {
-		m.linef("**%s that no test runs:** %s\n", Count(len(uncovered), "line"), lineList(uncovered))
+		m.linef("**%s that no test runs:** %s\n", words.Count(len(uncovered), "line"), lineList(uncovered))
 	}
 	for _, n := range rs.notices() {
 		m.linef("**%s:**\n", n.Title)
@@ -53,7 +54,7 @@ func (rs Results) Markdown() ([]byte, error) {
 func scoreTable(runs []Run) table {
 	t := table{{"Module", "Score", "Caught", "Survived", "Lines not run", "Note"}}
 	for _, r := range runs {
-		score, uncovered := percent(r.EstimatedScore), "-"
+		score, uncovered := words.Percent(r.EstimatedScore), "-"
 		var notes []string
 		if r.Interval != nil {
 			notes = append(notes, "estimated from a sample: "+ranged(r.EstimatedScore, r.Interval))
@@ -103,7 +104,7 @@ func (m *markdown) gaps(rs Results) {
 			}
 		}
 	}
-	m.linef("### %s in the tests, from %s that they miss\n", Count(len(open), "gap"), Count(survivors, "bug"))
+	m.linef("### %s in the tests, from %s that they miss\n", words.Count(len(open), "gap"), words.Count(survivors, "bug"))
 	shown := 0
 	for _, g := range open {
 		if m.out.Len() > commentRoom {

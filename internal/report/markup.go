@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cerebrum/internal/words"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,7 +24,7 @@ var (
 
 func escaped(text string) verbatim {
 	// A word joiner shows as nothing, and breaks the pattern.
-	text = special.ReplaceAllString(OneLine(text), `\$0`)
+	text = special.ReplaceAllString(words.OneLine(text), `\$0`)
 	return verbatim(linking.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + "&#8288;" + match[1:] }))
 }
 
@@ -51,7 +52,7 @@ func (m *markdown) table(t table) {
 
 // code adds a block whose fence is longer than any that the text holds.
 func (m *markdown) code(language, text string) {
-	if text = strings.TrimRight(Plain(text), "\n"); text == "" {
+	if text = strings.TrimRight(words.Plain(text), "\n"); text == "" {
 		return
 	}
 	fence := "```"

@@ -11,10 +11,11 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 func (p *Page) place(r mutant.Record) styled {
-	severity := styled(OneLine(string(r.Severity)))
+	severity := styled(words.OneLine(string(r.Severity)))
 	if r.Severity.Weight() >= mutant.High.Weight() {
 		severity = p.paint(red, string(r.Severity))
 	}
@@ -33,7 +34,7 @@ func (p *Page) status(s mutant.Status) styled {
 
 // body is a diff's lines from its first hunk header on.
 func body(diff string) []string {
-	lines := strings.Split(strings.TrimRight(Plain(diff), "\n"), "\n")
+	lines := strings.Split(strings.TrimRight(words.Plain(diff), "\n"), "\n")
 	for i, line := range lines {
 		if strings.HasPrefix(line, "@@") {
 			return lines[i:]
@@ -95,17 +96,17 @@ func (p *Page) StillOpen(open []mutant.Proposal, self string) {
 		return
 	}
 	lines := firstOf(open, func(s mutant.Proposal) string { return fmt.Sprintf("%s %s:%d", s.ID, s.File, s.Line) })
-	p.notices([]notice{{"Still open from earlier runs, and not rechecked: " + Count(len(open), "survivor"), lines}})
+	p.notices([]notice{{"Still open from earlier runs, and not rechecked: " + words.Count(len(open), "survivor"), lines}})
 	p.Linef("`%s recheck ID...` tests those that you name, and `%[1]s run` all of them.", self)
 }
 
 // Survivors adds every survivor of a run in full.
 func (p *Page) Survivors(r Run) {
 	p.heading(r.Run)
-	p.Linef("%s", Count(len(r.Survivors), "survivor"))
+	p.Linef("%s", words.Count(len(r.Survivors), "survivor"))
 	for _, s := range r.Survivors {
 		p.Linef("")
-		p.Linef("%s %s  %s  survived %s in a row", p.place(s.Record), operator(s.Record), s.ID, Count(s.Streak, "run"))
+		p.Linef("%s %s  %s  survived %s in a row", p.place(s.Record), operator(s.Record), s.ID, words.Count(s.Streak, "run"))
 		if s.Rationale != "" {
 			p.Linef("  - %s", s.Rationale)
 		}
@@ -124,7 +125,7 @@ func (p *Page) Survivors(r Run) {
 			p.Linef("\n%s", p.paint(bold, fmt.Sprintf("From earlier runs, outside the score: %d %s", len(earlier), fate)))
 		}
 		for _, e := range earlier {
-			p.Linef("%s %s  %s  %s after %s", p.place(e.Record), operator(e.Record), e.ID, fate, Count(e.Streak, "run"))
+			p.Linef("%s %s  %s  %s after %s", p.place(e.Record), operator(e.Record), e.ID, fate, words.Count(e.Streak, "run"))
 			p.shortDiff(e.Readable())
 		}
 	}
@@ -148,7 +149,7 @@ func (p *Page) Mutant(m store.Found, repeat string) {
 	}
 	p.suggestion("", m.SuggestedTest, m.Proof)
 	if m.Output != "" {
-		p.Linef("\nOutput (%s):", seconds(m.Duration))
+		p.Linef("\nOutput (%s):", words.Seconds(m.Duration))
 		p.block("", m.Output)
 	}
 	p.Linef("\nRepeat it: %s", repeat)
@@ -172,7 +173,7 @@ func fewTests(r mutant.Record) string {
 	}
 	names := testName.FindAllString(list, -1)
 	for i, name := range names {
-		names[i] = ansi.Truncate(OneLine(strings.TrimSpace(name)), 120, "…")
+		names[i] = ansi.Truncate(words.OneLine(strings.TrimSpace(name)), 120, "…")
 	}
 	return firstFew(names, others)
 }
@@ -188,7 +189,7 @@ type Misplaced struct {
 // HunkPositions adds the diffs of a run that could not be placed.
 func (p *Page) HunkPositions(r Run, misplaced []Misplaced) {
 	p.heading(r.Run)
-	p.Linef("%s could not be placed", Count(len(misplaced), "diff"))
+	p.Linef("%s could not be placed", words.Count(len(misplaced), "diff"))
 	for _, m := range misplaced {
 		p.Linef("  %s %s: %s", m.ID, m.File, m.Problem)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // listed is how many entries of a list stand beside a score.
@@ -43,10 +44,10 @@ func exemptionNotices(c *store.Command) (all []notice) {
 		return nil
 	}
 	if added := c.Exemptions.Added; len(added) > 0 {
-		all = append(all, notice{"The diff adds " + Count(len(added), "exemption"), firstOf(added, exemptionLine)})
+		all = append(all, notice{"The diff adds " + words.Count(len(added), "exemption"), firstOf(added, exemptionLine)})
 	}
 	if idle := c.Exemptions.Idle; len(idle) > 0 {
-		all = append(all, notice{Count(len(idle), "exemption") + " matching nothing, and so due for removal", firstOf(idle, exemptionLine)})
+		all = append(all, notice{words.Count(len(idle), "exemption") + " matching nothing, and so due for removal", firstOf(idle, exemptionLine)})
 	}
 	return all
 }

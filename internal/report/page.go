@@ -1,15 +1,12 @@
 package report
 
 import (
+	"cerebrum/internal/words"
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"cerebrum/internal/mutant"
 )
 
 // Page builds text for a terminal or a log. Every string that it is given is shown as text:
@@ -38,17 +35,17 @@ var (
 
 func (p *Page) paint(style ansi.Style, text string) styled {
 	if !p.Colour {
-		return styled(OneLine(text))
+		return styled(words.OneLine(text))
 	}
-	return styled(style.Styled(OneLine(text)))
+	return styled(style.Styled(words.OneLine(text)))
 }
 
 func (p *Page) format(format string, args ...any) string {
 	for i, arg := range args {
 		if s, ok := arg.(styled); ok {
 			args[i] = string(s)
-		} else if text := fmt.Sprint(arg); text != OneLine(text) {
-			args[i] = OneLine(text)
+		} else if text := fmt.Sprint(arg); text != words.OneLine(text) {
+			args[i] = words.OneLine(text)
 		}
 	}
 	return fmt.Sprintf(format, args...)
@@ -75,63 +72,7 @@ func (p *Page) shortf(format string, args ...any) {
 
 // block adds lines behind a bar, which also keeps a CI system from taking one for a command.
 func (p *Page) block(indent, text string) {
-	for line := range strings.Lines(Plain(strings.TrimRight(text, "\r\n"))) {
+	for line := range strings.Lines(words.Plain(strings.TrimRight(text, "\r\n"))) {
 		p.Linef("%s%s %s", indent, p.paint(faint, "|"), strings.TrimSuffix(line, "\n"))
 	}
-}
-
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-
-// Plain makes text safe to print. It keeps line breaks and tabs, drops colour codes, and spells
-// out other characters that would act on a terminal or reorder what it shows.
-func Plain(text string) string {
-	var b strings.Builder
-	for _, r := range strings.ReplaceAll(colourCode.ReplaceAllString(mutant.Text([]byte(text)), ""), "\r\n", "\n") {
-		switch {
-		case r == '\n' || r == '\t':
-			b.WriteRune(r)
-		case r == '\ufeff':
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// OneLine is Plain without line breaks.
-func OneLine(text string) string { return strings.ReplaceAll(Plain(text), "\n", " ") }
-
-func percent(share *float64) string {
-	if share == nil {
-		return "-"
-	}
-	// Neither end is shown unless it is reached.
-	shown := *share * 100
-	if *share > 0 && *share < 1 {
-		shown = min(99.9, max(0.1, shown))
-	}
-	return fmt.Sprintf("%.1f%%", shown)
-}
-
-// Duration rounds a duration to what a reader cares for.
-func Duration(d time.Duration) string {
-	switch {
-	case d < 10*time.Second:
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	case d < time.Hour:
-		return d.Round(time.Second).String()
-	}
-	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
-}
-
-func seconds(s float64) string { return Duration(time.Duration(s * float64(time.Second))) }
-
-// Count spells a number with its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -6,6 +6,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 func TestPlain(t *testing.T) {
@@ -17,7 +18,7 @@ func TestPlain(t *testing.T) {
 		"\ufeffa\u202eb\u009b": `a\u202eb\u009b`,
 		"caf\xe9\x9b":          `café\u009b`,
 	} {
-		if got := Plain(text); got != want {
+		if got := words.Plain(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
@@ -34,7 +35,7 @@ func TestPercentShowsAnEndOnlyWhenItIsReached(t *testing.T) {
 	for share, want := range map[*float64]string{
 		nil: "-", new(0.0): "0.0%", new(0.00001): "0.1%", new(2.0 / 3): "66.7%", new(0.99999): "99.9%", new(1.0): "100.0%",
 	} {
-		if got := percent(share); got != want {
+		if got := words.Percent(share); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // Changed adds a survivor that a save has closed or added.
@@ -35,9 +36,9 @@ func (p *Page) Round(rs Results, closed, added, gone, open int, took time.Durati
 		changes += fmt.Sprintf(", %d gone", gone)
 	}
 	scored := tally.Caught() + tally.Survived
-	score := percent(mutant.Ratio(float64(tally.Caught()), float64(scored)))
-	p.Linef("%s  %s", p.paint(bold, fmt.Sprintf("%s; %s, score %s", changes, Count(open, "survivor"), score)),
-		p.paint(faint, fmt.Sprintf("judged %d of %d again in %s", tested, scored, Duration(took))))
+	score := words.Percent(mutant.Ratio(float64(tally.Caught()), float64(scored)))
+	p.Linef("%s  %s", p.paint(bold, fmt.Sprintf("%s; %s, score %s", changes, words.Count(open, "survivor"), score)),
+		p.paint(faint, fmt.Sprintf("judged %d of %d again in %s", tested, scored, words.Duration(took))))
 	if rs.Command != nil {
 		p.Omissions(store.Omissions{Unread: rs.Command.Unread})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // A summary shows bestShown gaps, so that it fits 24 lines. That of a diff or a gate shows
@@ -27,14 +28,14 @@ func (p *Page) summary(r Run, actOn bool) {
 		p.Linef("%s", Counts(r.Tally))
 	}
 	if r.Coverage != nil {
-		p.Linef("Line coverage %s, severity-weighted score %s", percent(r.Coverage), percent(r.WeightedScore))
+		p.Linef("Line coverage %s, severity-weighted score %s", words.Percent(r.Coverage), words.Percent(r.WeightedScore))
 	}
 	if len(r.Uncovered) > 0 {
 		what := "line"
 		if r.Strategy == "changed" {
 			what = "changed line"
 		}
-		p.shortf("%s that no test runs: %s", p.paint(yellow, Count(len(r.Uncovered), what)), lineList(r.Uncovered))
+		p.shortf("%s that no test runs: %s", p.paint(yellow, words.Count(len(r.Uncovered), what)), lineList(r.Uncovered))
 	}
 	p.changedTests(r.Records)
 	if r.Audit != nil {
@@ -45,7 +46,7 @@ func (p *Page) summary(r Run, actOn bool) {
 		p.Linef("Survivors: %s", turnover)
 	}
 	if accepted := len(slices.DeleteFunc(slices.Clone(r.Survivors), func(s Survivor) bool { return s.Accepted == "" })); accepted > 0 {
-		p.Linef("%s accepted", Count(accepted, "survivor"))
+		p.Linef("%s accepted", words.Count(accepted, "survivor"))
 	}
 	if actOn {
 		p.bestGaps(r, toActOn)
@@ -61,7 +62,7 @@ func (p *Page) changedTests(records []mutant.Record) {
 		return
 	}
 	lost := slices.DeleteFunc(mutant.Survivors(reached), func(r mutant.Record) bool { return !r.Gated() })
-	text := fmt.Sprintf("The changed tests reach %s; %d that the base's tests caught now survive", Count(len(reached), "more mutant"), len(lost))
+	text := fmt.Sprintf("The changed tests reach %s; %d that the base's tests caught now survive", words.Count(len(reached), "more mutant"), len(lost))
 	p.notices([]notice{{text, firstOf(lost, func(r mutant.Record) string { return fmt.Sprintf("%s %s:%d", r.ID, r.File, r.Line) })}})
 }
 
@@ -70,7 +71,7 @@ func (p *Page) heading(r store.Run) {
 	if r.Seed != nil && r.Operator != string(mutant.FromFile) {
 		facts = append(facts, fmt.Sprintf("seed %d", *r.Seed))
 	}
-	p.Linef("%s  %s", p.paint(bold, r.Module), p.paint(faint, strings.Join(append(facts, seconds(r.Duration)), ", ")))
+	p.Linef("%s  %s", p.paint(bold, r.Module), p.paint(faint, strings.Join(append(facts, words.Seconds(r.Duration)), ", ")))
 }
 
 func (p *Page) score(r Run) {
@@ -78,7 +79,7 @@ func (p *Page) score(r Run) {
 		p.Linef("%s", p.paint(yellow, "Shard "+r.Shard+": this is only a part of the run."))
 	}
 	if !r.Complete {
-		p.Linef("%s", p.paint(yellow, "The run did not finish; this is the score of its first "+Count(r.Total(), "mutant")+"."))
+		p.Linef("%s", p.paint(yellow, "The run did not finish; this is the score of its first "+words.Count(r.Total(), "mutant")+"."))
 	}
 	if r.MutationScore == nil {
 		p.Linef("No score: no mutant was caught or missed")
@@ -93,18 +94,18 @@ func (p *Page) score(r Run) {
 		if r.Strategy == "llm-risk" {
 			of = " and weighted by risk"
 		}
-		p.Linef("%s (95%% interval %s to %s), estimated from a sample%s", p.paint(bold, "Score "+percent(r.EstimatedScore)),
-			percent(&r.Interval[0]), percent(&r.Interval[1]), of)
+		p.Linef("%s (95%% interval %s to %s), estimated from a sample%s", p.paint(bold, "Score "+words.Percent(r.EstimatedScore)),
+			words.Percent(&r.Interval[0]), words.Percent(&r.Interval[1]), of)
 		sample := fmt.Sprintf("In the sample, %d of %d were caught", r.Caught(), r.Caught()+r.Survived)
-		if percent(r.MutationScore) != percent(r.EstimatedScore) {
-			sample += fmt.Sprintf(" (%s); the estimate weighs files by size", percent(r.MutationScore))
+		if words.Percent(r.MutationScore) != words.Percent(r.EstimatedScore) {
+			sample += fmt.Sprintf(" (%s); the estimate weighs files by size", words.Percent(r.MutationScore))
 		}
 		if p.Linef("%s", sample); r.Change != nil {
 			p.Linef("Change: %s", r.Change)
 		}
 		return
 	}
-	p.Linef("%s (%d of %d caught)%s", p.paint(bold, "Score "+percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived, change)
+	p.Linef("%s (%d of %d caught)%s", p.paint(bold, "Score "+words.Percent(r.MutationScore)), r.Caught(), r.Caught()+r.Survived, change)
 	if r.Hunt {
 		p.Linef("%s", huntNote)
 	}
@@ -132,7 +133,7 @@ func Counts(t mutant.Tally) string {
 // Usage adds what a model was asked, unless u is nil.
 func (p *Page) Usage(u *store.Usage, costUSD float64) {
 	if u != nil {
-		p.Linef("%s: %s, %d cached, %d tokens in, %d out, $%.4f", u.Name, Count(u.Calls, "call"), u.CachedCalls, u.InputTokens, u.OutputTokens, costUSD)
+		p.Linef("%s: %s, %d cached, %d tokens in, %d out, $%.4f", u.Name, words.Count(u.Calls, "call"), u.CachedCalls, u.InputTokens, u.OutputTokens, costUSD)
 	}
 }
 

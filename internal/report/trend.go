@@ -6,16 +6,17 @@ import (
 	"strings"
 
 	"cerebrum/internal/store"
+	"cerebrum/internal/words"
 )
 
 // Trend adds a table of one module's runs, which come oldest first and are shown newest first.
 func (p *Page) Trend(runs []store.Run) {
 	const row = "%-23s %7s %8s %8s %8s %7s  %-7s  %s"
-	p.Linef("%s  last %s", p.paint(bold, runs[0].Module), Count(len(runs), "run"))
+	p.Linef("%s  last %s", p.paint(bold, runs[0].Module), words.Count(len(runs), "run"))
 	p.Linef("%s", p.paint(faint, strings.TrimSpace(fmt.Sprintf(row, "run", "score", "weighted", "severity", "coverage", "mutants", "commit", ""))))
 	sampled := false
 	for _, r := range slices.Backward(runs) {
-		score, severity, commit := percent(r.EstimatedScore), "-", "-"
+		score, severity, commit := words.Percent(r.EstimatedScore), "-", "-"
 		if r.Interval != nil {
 			score, sampled = "~"+score, true
 		}
@@ -25,7 +26,7 @@ func (p *Page) Trend(runs []store.Run) {
 		if r.Commit != nil {
 			commit = fmt.Sprintf("%.7s", *r.Commit)
 		}
-		p.Linef(row, r.ID, score, percent(r.WeightedScore), severity, percent(r.Coverage), fmt.Sprint(r.Caught()+r.Survived), commit, kind(r))
+		p.Linef(row, r.ID, score, words.Percent(r.WeightedScore), severity, words.Percent(r.Coverage), fmt.Sprint(r.Caught()+r.Survived), commit, kind(r))
 	}
 	note := "severity is the survivors' mean, from 1 (low) to 4 (critical)"
 	if sampled {
@@ -41,21 +42,21 @@ func (p *Page) Trend(runs []store.Run) {
 
 // kind says what sets a run apart from others, whose scores it cannot be compared with.
 func kind(r store.Run) string {
-	words := []string{r.Operator}
+	marks := []string{r.Operator}
 	if r.Model != nil && strings.Contains(r.Operator, "llm") {
-		words = append(words, r.Model.Name)
+		marks = append(marks, r.Model.Name)
 	}
 	switch r.Strategy {
 	case "llm-risk":
-		words = append(words, "by risk")
+		marks = append(marks, "by risk")
 	case "changed":
-		words = append(words, "diff")
+		marks = append(marks, "diff")
 	}
 	if r.Focus != "" {
-		words = append(words, "on "+r.Focus)
+		marks = append(marks, "on "+r.Focus)
 	}
-	if words = append(words, r.Paths...); !r.Complete {
-		words = append(words, "unfinished")
+	if marks = append(marks, r.Paths...); !r.Complete {
+		marks = append(marks, "unfinished")
 	}
-	return strings.Join(words, " ")
+	return strings.Join(marks, " ")
 }

@@ -12,6 +12,7 @@ import (
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/store"
 	"cerebrum/internal/syntax"
+	"cerebrum/internal/words"
 )
 
 // trendRuns is how many runs the chart shows.
@@ -124,7 +125,7 @@ func (rs Results) HTML() ([]byte, error) {
 	}
 	open, _ := openGaps(rs.Runs...)
 	for _, gap := range open {
-		shown := webGap{ID: gap.ID, Summary: OneLine(gap.Summary), Advice: OneLine(advice(gap)), Remedy: OneLine(gap.Remedy)}
+		shown := webGap{ID: gap.ID, Summary: words.OneLine(gap.Summary), Advice: words.OneLine(advice(gap)), Remedy: words.OneLine(gap.Remedy)}
 		for _, id := range gap.Survivors[:gap.Open] {
 			shown.Members = append(shown.Members, w.survivors[id])
 		}
@@ -198,13 +199,13 @@ func (w *webReport) mutant(s Survivor, tag string) {
 	}
 	w.Index.Mutants = append(w.Index.Mutants, webMutant{
 		ID: s.ID, File: file, Line: s.Line, Status: string(s.Status), Severity: string(s.Severity), Operator: operator(s.Record),
-		Why: OneLine(s.Rationale), Streak: s.Streak, Tag: tag, At: len(d.Mutants),
+		Why: words.OneLine(s.Rationale), Streak: s.Streak, Tag: tag, At: len(d.Mutants),
 	})
-	d.Mutants = append(d.Mutants, webDetail{strings.Join(body(s.Readable()), "\n"), Plain(s.Reason), OneLine(whyText(s.Record)), OneLine(s.Function), OneLine(s.KilledBy), tests, Plain(s.SuggestedTest), s.Proof, s.Accepted})
+	d.Mutants = append(d.Mutants, webDetail{strings.Join(body(s.Readable()), "\n"), words.Plain(s.Reason), words.OneLine(whyText(s.Record)), words.OneLine(s.Function), words.OneLine(s.KilledBy), tests, words.Plain(s.SuggestedTest), s.Proof, s.Accepted})
 }
 
 func coloured(path string, src []byte) []string {
-	src = []byte(Plain(mutant.Text(src)))
+	src = []byte(words.Plain(mutant.Text(src)))
 	parts, done := []string{}, 0
 	for _, c := range syntax.Highlight(path, src) {
 		if c.Start > done {

@@ -161,10 +161,22 @@ func (j *job) finish(run *store.Run, m *project.Module, journal *store.Journal, 
 	return errors.Join(
 		err, unread,
 		journal.SaveSources(sources),
+		saveTests(m, *run),
 		journal.SaveEvidence(j.session.Tester.Evidence()),
 		journal.SaveEarlier(earlier.Fates(records)),
 		journal.Finish(*run, records, mutant.Survivors(scored), fileRows(m, scored)),
 	)
+}
+
+func saveTests(m *project.Module, run store.Run) error {
+	hashes := m.TestCode()
+	return m.Project.Store().SaveTests(run, store.Digest(hashes), func() map[string][]byte {
+		files := map[string][]byte{}
+		for name := range hashes {
+			files[name] = m.View.Read(m.Project.InProject(name))
+		}
+		return files
+	})
 }
 
 // fileRows has a row for each source file that was measured or mutated.

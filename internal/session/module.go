@@ -122,7 +122,7 @@ func (s *Session) Runner(m *project.Module) string {
 func (s *Session) complete(m *project.Module, needs pipeline.Needs) pipeline.Needs {
 	most := max(1, cmp.Or(s.Options.Jobs, s.Project.Config.Runtime.Parallelism))
 	needs.Runner, needs.Workers, needs.Rounds = s.Runner(m), min(most, cmp.Or(needs.Workers, most)), cmp.Or(needs.Rounds, judge.Rounds)
-	needs.Quiet = needs.SuiteOnly && s.Options.Runner == judge.Command
+	needs.Quiet = needs.Quiet || needs.SuiteOnly && s.Options.Runner == judge.Command
 	return needs
 }
 
@@ -168,7 +168,7 @@ func (s *Session) Start(ctx context.Context, m *project.Module, needs pipeline.N
 
 func (s *Session) testHere(ctx context.Context, m *project.Module, needs pipeline.Needs) (pipeline.Tester, error) {
 	s.Local = pipeline.NewLocal(m, needs, s.Events)
-	if !s.use.Cache {
+	if !s.use.Cache || s.Options.Scope.Added != nil {
 		return s.Local, nil
 	}
 	cache, err := reuse.Open(ctx, m, needs, s.Options.NoCache, s.Local, s.Events)

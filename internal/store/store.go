@@ -11,6 +11,7 @@
 //	runs/<id>/shard.json       what `merge` needs of a shard
 //	last.json                  the runs and the gate of the last `run`
 //	runs/<id>/proofs.json      what `kill` found for its survivors
+//	tested/                    the test files of each module's newest run, for `prove`
 //	kill.patch, kill.json      the last proved tests, and what `kill --write` needs
 //	mutants.jsonl, logs/       the results of `mutate`
 //	grades/<id>/               a grade's cases, answers and result

@@ -29,9 +29,11 @@ func (s *Snapshot) CanAdd(ctx context.Context, name string) error {
 	return err
 }
 
-// Put is Write, also for a path that the snapshot CanAdd.
+// Put is Write, also for a path that the snapshot CanAdd. With nil it removes the file, until Restore.
 func (t *Tree) Put(name string, content []byte) error {
-	if t.snapshot.Hash(name) != "" {
+	if content == nil {
+		return t.Remove(name)
+	} else if t.snapshot.Hash(name) != "" {
 		return t.Write(name, content)
 	}
 	for _, dir := range ancestors(name) {

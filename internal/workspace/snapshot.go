@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -28,6 +29,8 @@ type Selection struct {
 	Skip []string
 	// Extra holds ignored files and directories to take as well, from the repository's root.
 	Extra []string
+	// Added holds content that takes the place of a file's, or is that of a new one which the last snapshot CanAdd.
+	Added map[string][]byte
 }
 
 // entry is one file of a snapshot: a link if Link is set, else content.
@@ -90,6 +93,11 @@ func (p *Pool) Snapshot(ctx context.Context, sel Selection) (*Snapshot, error) {
 	}
 	if err := s.addExtra(ctx, sel.Extra, before); err != nil {
 		return nil, err
+	}
+	for name, content := range sel.Added {
+		if err := s.addContent(name, content, cmp.Or(s.entries[name].Perm, 0o644)); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.addRepositories(ctx, sel.Commit, listing.Nested); err != nil {
 		return nil, err

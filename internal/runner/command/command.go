@@ -44,7 +44,7 @@ type Trial struct {
 	// Mutant names the file that the build is about. For a control it has no edit. The file is written all the
 	// same, so that whatever goes by file times builds it as it would a mutant.
 	Mutant runner.Mutant
-	// Files, if set, are written in the mutant's place, and may be new.
+	// Files, if set, are written in the mutant's place. They may be new, or nil for one that is to be gone.
 	Files       map[string][]byte
 	Build, Test host.Limits
 	// Measure keeps the coverage that the test command writes, if it passes. Only one worker may be asked.
@@ -115,7 +115,10 @@ func (r *Runner) attempt(ctx context.Context, w *host.Worker, t Trial) (o Outcom
 		r.measured = w.ReadReports()
 	}
 	if t.Files != nil {
-		o.Altered = w.Tree.Altered()
+		o.Altered = slices.DeleteFunc(w.Tree.Altered(), func(name string) bool {
+			content, given := t.Files[name]
+			return given && content == nil
+		})
 	}
 	o.Damaged, err = w.Tidy(ctx, host.Ran{Mutated: t.Mutated(), Passed: o.Passed(), CutShort: o.Last().CutShort()})
 	return o, err

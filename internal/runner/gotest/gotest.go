@@ -8,6 +8,7 @@ package gotest
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,7 @@ import (
 )
 
 // Kind describes this runner.
-var Kind = runner.Kind{Name: "gotest", Title: "Go", Call: "`go test`", Fits: fits, Builds: builds, Open: open}
+var Kind = runner.Kind{Name: "gotest", Title: "Go", Call: "`go test`", Fits: fits, Builds: builds, Alone: alone, Open: open}
 
 func fits(setup *preset.Setup) error {
 	_, err := gocall.Parse(setup.Module.Test)
@@ -107,6 +108,11 @@ func (t *tool) coverageLine() string {
 		return line
 	}
 	return gocall.NarrowCoverage(line, targets, tested)
+}
+
+func alone(setup *preset.Setup, file string, titles []string) string {
+	call, _ := gocall.Parse(setup.Module.Test) // It fits.
+	return call.Alone(path.Dir(file), titles, quickBuild)
 }
 
 // TestsOf implements runner.Narrower.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -48,7 +49,23 @@ func kind(name string) runner.Kind {
 		return nil
 	}
 	builds := func(s *preset.Setup) bool { return tscArguments(s) != nil }
-	return runner.Kind{Name: name, Call: "call of " + name, Fits: fits, Builds: builds, Open: open}
+	return runner.Kind{Name: name, Call: "call of " + name, Fits: fits, Builds: builds, Alone: alone, Open: open}
+}
+
+// alone adds to the command's own filters. Mocha would run a file that is named beside those of its config, so it gets only titles.
+func alone(s *preset.Setup, file string, titles []string) string {
+	name, line := parse(s)
+	if name != mocha {
+		line.Words = append(line.Words, shell.Quote(file))
+	}
+	if titles != nil && !slices.ContainsFunc(titles, func(title string) bool { return strings.ContainsAny(title, `\$`) }) {
+		quoted := make([]string, len(titles))
+		for i, title := range titles {
+			quoted[i] = regexp.QuoteMeta(title)
+		}
+		line.Words = append(line.Words, map[bool]string{true: "--grep", false: "-t"}[name == mocha], shell.Quote("("+strings.Join(quoted, "|")+")"))
+	}
+	return line.With()
 }
 
 // launcher matches what may stand before a package's program.

@@ -9,6 +9,7 @@ import (
 	"embed"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,7 +24,7 @@ import (
 )
 
 // Kind describes this runner.
-var Kind = runner.Kind{Name: "pytest", Call: "call of pytest", Fits: fits, Open: open}
+var Kind = runner.Kind{Name: "pytest", Call: "call of pytest", Fits: fits, Alone: alone, Open: open}
 
 //go:embed cerebrum_pytest/*.py
 var plugin embed.FS
@@ -37,6 +38,27 @@ func fits(setup *preset.Setup) error {
 	}
 	return nil
 }
+
+// alone names the file in the place of the command's own paths.
+func alone(setup *preset.Setup, file string, titles []string) string {
+	line, _ := shell.ParseCall(setup.Module.Test) // It fits.
+	program := len(strings.Fields(call.FindString(line.Text())))
+	words := slices.Clone(line.Words[:program])
+	for i, word := range line.Words[program:] {
+		before := line.Words[program+i-1]
+		isValue := strings.HasPrefix(before, "-") && !takesNoValue.MatchString(before)
+		if name, _ := shell.Unquote(word); isValue || strings.HasPrefix(word, "-") || !setup.Dir.Has(name) {
+			words = append(words, word)
+		}
+	}
+	line.Words = append(words, shell.Quote("./"+file))
+	if titles != nil {
+		line.Words = append(line.Words, "-k", shell.Quote(strings.Join(titles, " or ")))
+	}
+	return line.With()
+}
+
+var takesNoValue = regexp.MustCompile(`=|^-[qvxsl]+$|^--(no-|strict|quiet|verbose|exitfirst|doctest-modules)`)
 
 // tool is the runner.Runner.
 type tool struct {

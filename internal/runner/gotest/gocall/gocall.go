@@ -4,6 +4,7 @@ package gocall
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -162,4 +163,26 @@ func NarrowCoverage(line string, targets, tested []string) string {
 	// A target that no test imports is listed so that it is measured, as never run.
 	packages := slices.Compact(slices.Sorted(slices.Values(slices.Concat(targets, tested))))
 	return line + "-coverpkg=" + strings.Join(targets, ",") + " " + strings.Join(packages, " ")
+}
+
+// Alone is the call for one package's tests of some names, or with none all, with more flags.
+func (inv *Call) Alone(dir string, names, flags []string) string {
+	var call shell.Call
+	for _, name := range slices.Sorted(maps.Keys(inv.Env)) {
+		call.Assignments = append(call.Assignments, name+"="+shell.Quote(inv.Env[name]))
+	}
+	words := slices.Concat([]string{"go", "test", "-count=1"}, inv.BuildFlags, flags, []string{"./" + dir}, inv.TestFlags)
+	if inv.Tags != nil {
+		words = slices.Insert(words, 2, "-tags="+strings.Join(inv.Tags, ","))
+	}
+	if inv.Skip != "" {
+		words = append(words, "-test.skip="+inv.Skip)
+	}
+	if names != nil {
+		words = append(words, "-test.run=^("+strings.Join(names, "|")+")$")
+	}
+	for _, word := range words {
+		call.Words = append(call.Words, shell.Quote(word))
+	}
+	return call.With()
 }

@@ -1,3 +1,3 @@
-package kill_test
+package proof_test
 
 import _ "cerebrum/internal/lang/all"

@@ -1,4 +1,5 @@
-package judge
+// Package rank learns which tests kill the mutants of which places, so that the likeliest run first.
+package rank
 
 import (
 	"cmp"
@@ -12,12 +13,16 @@ import (
 	"cerebrum/internal/runner"
 )
 
-// place names where a mutant lies: its file, its function and its line.
-type place [3]string
+// Place names where a mutant lies: its file, its function and its line.
+type Place [3]string
 
-func placeOf(job Job, function string) place {
-	return place{job.Path, job.Path + " " + function, fmt.Sprint(job.Path, ":", job.Edit.Line)}
+// PlaceOf takes the function around a mutant, or "".
+func PlaceOf(m runner.Mutant, function string) Place {
+	return Place{m.Path, m.Path + " " + function, fmt.Sprint(m.Path, ":", m.Edit.Line)}
 }
+
+// Profiles gives the time of a test's suite up to its end, and how many lines it runs.
+type Profiles func(evidence.TestID) (until time.Duration, breadth int)
 
 type tally struct{ runs, kills float64 }
 
@@ -26,25 +31,25 @@ type meeting struct {
 	test  evidence.TestID
 }
 
-// ranker learns which tests kill the mutants of which places. It is safe for concurrent use.
+// Ranker is safe for concurrent use.
 //
 // It orders parts, and never the tests within one: an earlier test can hide the failure of a later one.
-type ranker struct {
+type Ranker struct {
 	mu   sync.Mutex
 	past map[meeting]tally
 }
 
-// rank orders parts by the best chance of a kill for its cost among their tests. That of lastKiller goes first.
-func (r *ranker) rank(parts []runner.Part, at place, lastKiller string, traced *suite) []runner.Part {
+// Rank orders parts by the best chance of a kill for its cost among their tests. That of lastKiller goes first.
+func (r *Ranker) Rank(parts []runner.Part, at Place, lastKiller string, traced Profiles) []runner.Part {
 	if len(parts) < 2 {
 		return parts
 	}
 	worth := map[string]float64{}
 	for _, part := range parts {
 		for _, id := range part.Reached {
-			test := traced.test(id)
-			cost := cmp.Or(test.until, part.Took) + 2*time.Millisecond
-			worth[part.Name] = max(worth[part.Name], r.chance(id, test.breadth, at)/cost.Seconds())
+			until, breadth := traced(id)
+			cost := cmp.Or(until, part.Took) + 2*time.Millisecond
+			worth[part.Name] = max(worth[part.Name], r.chance(id, breadth, at)/cost.Seconds())
 			if id.Name == lastKiller && lastKiller != "" {
 				worth[part.Name] = math.Inf(1)
 			}
@@ -55,7 +60,7 @@ func (r *ranker) rank(parts []runner.Part, at place, lastKiller string, traced *
 	})
 }
 
-func (r *ranker) chance(test evidence.TestID, breadth int, at place) float64 {
+func (r *Ranker) chance(test evidence.TestID, breadth int, at Place) float64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A test that runs little else is more likely to be about this code.
@@ -67,8 +72,8 @@ func (r *ranker) chance(test evidence.TestID, breadth int, at place) float64 {
 	return chance
 }
 
-// learn notes that a mutant has passed a part's tests, or which one killed it.
-func (r *ranker) learn(at place, part runner.Part, o runner.Outcome) {
+// Learn notes that a mutant has passed a part's tests, or which one killed it.
+func (r *Ranker) Learn(at Place, part runner.Part, o runner.Outcome) {
 	tests, kills := part.Reached, 0.0
 	if o.End != runner.Passed {
 		tests, kills = []evidence.TestID{o.Test}, 1

@@ -1,4 +1,4 @@
-package kill
+package testedit
 
 import (
 	"cerebrum/internal/lang"

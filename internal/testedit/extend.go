@@ -1,65 +1,32 @@
-package kill
+package testedit
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"cerebrum/internal/lang"
-	"cerebrum/internal/preset"
 	"cerebrum/internal/syntax"
 )
 
-// largestTest is far more than one test needs.
-const largestTest = 32 << 10
-
-// place returns the test file that a draft names, with its code added. It may rename the draft's test.
-func (p *prover) place(ctx context.Context, s Survivor, d *draft) (name string, content []byte, err error) {
-	rel := path.Clean(strings.ReplaceAll(strings.TrimSpace(d.File), `\`, "/"))
-	name = path.Join(p.module.Setup.Dir.Path, rel)
-	old := p.current(name)
-	switch {
-	case !filepath.IsLocal(rel) || !preset.HoldsTests(rel, s.Source.Path):
-		return "", nil, refusef("it would edit %.200q, which is no test file; only tests may be added", d.File)
-	case len(d.Code) > largestTest:
-		return "", nil, refusef("it is too long")
-	case preset.Meddling(d.Code) != "":
-		return "", nil, refusef("it would change how other tests run, with %q", preset.Meddling(d.Code))
-	case sideEffect(syntax.Parse(name, []byte(d.Code+"\n"))) != "":
-		return "", nil, refusef("it would change how other tests run, with %.80q outside a test", sideEffect(syntax.Parse(name, []byte(d.Code+"\n"))))
-	case old != nil:
-		f := syntax.Parse(name, old)
-		d.Code = withFreshNames(f, d.Code)
-		content, err = extend(f, d.Code)
-		return name, content, err
-	}
-	if err := p.module.View.Snapshot.CanAdd(ctx, name); err != nil {
-		return "", nil, refusef("it cannot go in %.200q: %v", d.File, err)
-	}
-	return name, []byte(tidy(syntax.Language(name), d.Code) + "\n"), nil
-}
-
 var testName = regexp.MustCompile(`(?m)^(?:(?:async )?def|func|class) ([Tt]est\w*)`)
 
-// withFreshNames numbers a new test whose name the file has, which saves a round. A test that the
+// withFreshNames numbers a new test whose name is taken, which saves a round. A test that the
 // draft only repeats is left for extend to drop.
-func withFreshNames(f *syntax.File, code string) string {
+func withFreshNames(f *syntax.File, code string, taken func(name string) bool) string {
 	starts := testName.FindAllStringSubmatchIndex(code, -1)
 	for i, at := range slices.Backward(starts) {
 		name, end := code[at[2]:at[3]], len(code)
 		if i+1 < len(starts) {
 			end = starts[i+1][0]
 		}
-		if !mentions(f, name) || strings.Contains(fold(string(f.Src)), fold(code[at[0]:end])) {
+		if !taken(name) || strings.Contains(fold(string(f.Src)), fold(code[at[0]:end])) {
 			continue
 		}
 		n := 2
-		for mentions(f, fmt.Sprint(name, "_", n)) {
+		for taken(fmt.Sprint(name, "_", n)) {
 			n++
 		}
 		code = fmt.Sprint(code[:at[3]], "_", n, code[at[3]:])
@@ -145,19 +112,19 @@ func split(f *syntax.File, home *syntax.Node, code string) (imports []string, bo
 		text, name := draft.Text(n), nameOf(draft, n)
 		switch rebound := rebinds(f, draft, n); {
 		case rebound != "":
-			return nil, "", refusef("its import would replace the file's own %s; import it under another name", rebound)
+			return nil, "", fmt.Errorf("its import would replace the file's own %s; import it under another name", rebound)
 		case n.Is(syntax.Import) || repeated[fold(text)]:
 			if body, done = body+string(draft.Src[done:n.Start]), n.End; !repeated[fold(text)] {
 				imports = append(imports, text)
 			}
 		case name != "" && declared[name]:
-			return nil, "", refusef("it would replace the existing %s; give the test a new name", name)
+			return nil, "", fmt.Errorf("it would replace the existing %s; give the test a new name", name)
 		case n.Inner().Is(syntax.Assign) && mentions(f, firstName.FindString(text)):
-			return nil, "", refusef("it would change %s for the other tests too", firstName.FindString(text))
+			return nil, "", fmt.Errorf("it would change %s for the other tests too", firstName.FindString(text))
 		}
 	}
 	if body = strings.Trim(body+string(draft.Src[done:]), "\n"); strings.TrimSpace(body) == "" {
-		return nil, "", refusef("it adds nothing to the file")
+		return nil, "", fmt.Errorf("it adds nothing to the file")
 	}
 	return imports, body, nil
 }
@@ -183,14 +150,20 @@ func reindent(code string, indent []byte) string {
 	if strings.TrimLeft(code, " \t") != code || len(bytes.TrimSpace(indent)) > 0 {
 		return code
 	}
+	return indented(code, string(indent))
+}
+
+func indented(code, indent string) string {
 	lines := strings.Split(code, "\n")
 	for i, line := range lines {
 		if line != "" {
-			lines[i] = string(indent) + line
+			lines[i] = indent + line
 		}
 	}
 	return strings.Join(lines, "\n")
 }
+
+func lineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }
 
 // importsFor places a draft's import statements.
 func importsFor(f *syntax.File, imports []string) []syntax.Insertion {

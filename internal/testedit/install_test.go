@@ -1,0 +1,3 @@
+package testedit_test
+
+import _ "cerebrum/internal/lang/all"
