@@ -13,6 +13,7 @@ import (
 	"cerebrum/internal/grade"
 	"cerebrum/internal/grading"
 	"cerebrum/internal/report"
+	"cerebrum/internal/report/scorecard"
 	"cerebrum/internal/store"
 	"cerebrum/internal/usage"
 )
@@ -91,8 +92,9 @@ func (f *gradeFlags) add(cmd *cobra.Command) {
 		name, file, _ := strings.Cut(value, "=")
 		return grading.Choice{Name: name, Answers: file}
 	})
-	flags.StringVar(&f.own.Kind, "kind", "", "`commit|edit`: a bug in one of your commits, or by itself (default: commit)")
-	flags.IntVar(&f.own.Cases, "cases", 0, "`N` bugs and N controls (default: 50, or all of --mutants)")
+	flags.StringVar(&f.own.Kind, "kind", "", "`commit|edit|fix`: a bug in one of your commits, or by itself, or a past fix undone (default: commit)")
+	flags.IntVar(&f.own.Fixes, "fixes", 0, "add up to `N` real bugs, and say whether the rate on planted ones foretells that on them")
+	flags.IntVar(&f.own.Cases, "cases", 0, "`N` bugs, each with a control (default: 50, or all of --mutants)")
 	flags.IntVar(&f.own.Repeat, "repeat", 1, "ask about each case `N` times, to see how often answers flip")
 	flags.StringVar(&f.mutants, "mutants", "", "take the bugs from this JSON Lines `FILE`")
 	flags.BoolVar(&f.own.NoTests, "no-tests", false, "do not run the tests on bugs and controls")
@@ -112,14 +114,18 @@ func (f *gradeFlags) check(a *app, cmd *cobra.Command) (gate grade.Gate, err err
 	given := cmd.Flags().Changed
 	replays := given("replay") || slices.ContainsFunc(f.own.Choices, func(c grading.Choice) bool { return c.Answers != "" })
 	switch {
-	case given("kind") && f.own.Kind != grade.Commit && f.own.Kind != grade.Edit:
-		return gate, usage.Errorf("--kind is %q; it must be commit or edit", f.own.Kind)
+	case given("kind") && !slices.Contains([]string{grade.Commit, grade.Edit, grade.Fix}, f.own.Kind):
+		return gate, usage.Errorf("--kind is %q; it must be commit, edit or fix", f.own.Kind)
+	case f.own.Fixes < 0 || given("fixes") && f.own.Kind == grade.Fix:
+		return gate, usage.Errorf("--fixes must be 0 or more, and does not go with --kind fix, whose number is --cases")
+	case given("mutants") && (given("fixes") || f.own.Kind == grade.Fix):
+		return gate, usage.Errorf("past fixes do not go with --mutants")
 	case given("cases") && f.own.Cases < 1 || f.own.Repeat < 1 || f.minCases < 0:
 		return gate, usage.Errorf("--cases and --repeat must be 1 or more, and --min-cases 0 or more")
 	case !isShare(f.minDetection) || !isShare(f.maxFalsePositives):
 		return gate, usage.Errorf("--min-detection and --max-false-positives run from 0 to 1")
-	case replays && slices.ContainsFunc([]string{"kind", "cases", "mutants", "operator"}, given):
-		return gate, usage.Errorf("--replay and --answers use stored cases, so --kind, --cases, --mutants and --operator have no part")
+	case replays && slices.ContainsFunc([]string{"kind", "cases", "fixes", "mutants", "operator"}, given):
+		return gate, usage.Errorf("--replay and --answers use stored cases, so --kind, --cases, --fixes, --mutants and --operator have no part")
 	}
 	gate.MinCases = f.minCases
 	if given("min-detection") {
@@ -157,8 +163,12 @@ func (a *app) showGrade(ctx context.Context, s store.Store, result grade.Result,
 	if err = errors.Join(err, a.setAll(result)); err != nil {
 		return errors.Join(failure, err)
 	}
-	g := report.Grade{Result: result, History: history}
-	err = a.deliver(ctx, s, f.output, map[string]func() ([]byte, error){formatMarkdown: g.Markdown, formatHTML: g.HTML}, func(page *report.Page) {
+	g := scorecard.Grade{Result: result, History: history}
+	forms := map[string]func() ([]byte, error){
+		formatMarkdown: func() ([]byte, error) { return report.GradeMarkdown(g) },
+		formatHTML:     func() ([]byte, error) { return report.GradeHTML(g) },
+	}
+	err = a.deliver(ctx, s, f.output, forms, func(page *report.Page) {
 		page.Grade(g, f.show != "", a.self())
 		if f.own.Export != "" {
 			page.Linef("The cases are in %s. Score what comes back: %s grade --answers NAME=FILE", f.own.Export, a.self())

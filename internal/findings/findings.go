@@ -172,3 +172,22 @@ func (r Run) watch(ctx context.Context, inquiry *explain.Inquiry) error {
 	}
 	return nil
 }
+
+// Differs reports, of some mutants that survive, which a test was seen to make differ from the original.
+func (r Run) Differs(ctx context.Context, mutants []mutant.Mutant) ([]bool, error) {
+	asked := make([]explain.Survivor, len(mutants))
+	for i, m := range mutants {
+		f, err := r.Module.View.Parse(r.Module.Project.InRepo(m.File))
+		if err != nil {
+			return nil, err
+		}
+		asked[i] = explain.Survivor{File: f, Edit: m.Edit, Origin: m.Origin}
+	}
+	inquiry := explain.New(asked)
+	err := r.watch(ctx, inquiry)
+	var differs []bool
+	for _, a := range inquiry.Answers(r.Module.Project.Secrets.RedactAny) {
+		differs = append(differs, a.Why == mutant.Unchecked)
+	}
+	return differs, err
+}

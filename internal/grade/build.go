@@ -14,6 +14,7 @@ import (
 
 	"cerebrum/internal/git"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/natural"
 	"cerebrum/internal/syntax"
 )
 
@@ -36,12 +37,17 @@ type Builder struct {
 	Parse func(name string) *syntax.File
 	// Mutants lists a source's bugs. One with no edit is a line that a model is to write a bug for.
 	Mutants func(name string) []mutant.Mutant
+	// Format lays out what an edit makes of its file, as the project would.
+	Format func(m mutant.Mutant) mutant.Edit
 
-	random    *rand.Rand
-	unread    []git.Commit
-	commits   []*reverted
-	files     []string
-	mutants   map[string][]mutant.Mutant
+	random *rand.Rand
+	// unread and unreadFixes are the commits that have not been looked at for each purpose.
+	unread, unreadFixes []git.Commit
+	commits             []*reverted
+	files               []string
+	mutants             map[string][]mutant.Mutant
+	// plain gives the form in which a rule has made each of those.
+	plain     map[place]mutant.Mutant
 	taken     map[place]bool
 	operators map[string]int
 	groups    map[string]int
@@ -56,11 +62,19 @@ type place struct {
 
 // Pick is a bug with its place in a change.
 type Pick struct {
-	Bug mutant.Mutant
+	// Bug is as it is shown and tested, and Plain as its rule or model made it.
+	Bug, Plain mutant.Mutant
 	// Control is the harmless edit of an edit case. Its Rule is the kind of rewrite.
 	Control *mutant.Mutant
 	commit  *reverted
+	// fix is set for a real bug.
+	fix *git.Commit
+	// group is its commit or its function.
+	group string
 }
+
+// IsReal reports a past fix that is undone.
+func (p Pick) IsReal() bool { return p.fix != nil }
 
 func (b *Builder) start() {
 	if b.random != nil {
@@ -69,6 +83,7 @@ func (b *Builder) start() {
 	b.random = rand.New(rand.NewPCG(uint64(b.Seed), 0))
 	b.mutants, b.taken, b.operators, b.groups = map[string][]mutant.Mutant{}, map[place]bool{}, map[string]int{}, map[string]int{}
 	b.files, b.unread = shuffled(b.random, b.Files), shuffled(b.random, b.History)
+	b.plain, b.unreadFixes = map[place]mutant.Mutant{}, b.unread
 }
 
 func shuffled[T any](random *rand.Rand, items []T) []T {
@@ -77,7 +92,7 @@ func shuffled[T any](random *rand.Rand, items []T) []T {
 	return items
 }
 
-// Next deals up to n more. No commit or function gets a second bug before each has one.
+// Next deals up to n more. No commit or function gets a second bug before each has one, since those would share a control.
 func (b *Builder) Next(ctx context.Context, n int) (picks []Pick, err error) {
 	b.start()
 	type deal func(context.Context, int) (Pick, bool, error)
@@ -85,7 +100,7 @@ func (b *Builder) Next(ctx context.Context, n int) (picks []Pick, err error) {
 	if b.Kind == Commit {
 		deals = []deal{b.fromCommit, b.fromFunction}
 	}
-	for _, shares := range [][]int{{1, 2, 3, groupShare}, {2 * groupShare, math.MaxInt}} {
+	for _, shares := range [][]int{{1}, {2, 3, groupShare}, {2 * groupShare, math.MaxInt}} {
 		for _, deal := range deals {
 			for _, share := range shares {
 				for found := true; found && len(picks) < n; {
@@ -93,7 +108,7 @@ func (b *Builder) Next(ctx context.Context, n int) (picks []Pick, err error) {
 					if p, found, err = deal(ctx, share); err != nil {
 						return nil, err
 					} else if found {
-						picks = append(picks, p)
+						picks = append(picks, b.finished(p))
 					}
 				}
 			}
@@ -101,6 +116,21 @@ func (b *Builder) Next(ctx context.Context, n int) (picks []Pick, err error) {
 	}
 	return picks, ctx.Err()
 }
+
+// finished gives a pick's edits the project's layout.
+func (b *Builder) finished(p Pick) Pick {
+	if p.Plain = p.Bug; p.Bug.Original == "" {
+		return p
+	}
+	p.Plain, p.Bug.Edit = cmp.Or(b.plain[place{p.Bug.File, p.Bug.Edit}], p.Bug), b.Format(p.Bug)
+	if p.Control != nil {
+		p.Control.Edit = b.Format(*p.Control)
+	}
+	return p
+}
+
+// Return takes back a pick that gives no case, so that its commit or function can have another bug.
+func (b *Builder) Return(p Pick) { b.groups[p.group]-- }
 
 // commit returns the ith commit that can be used, or nil. It reverts no more than it must.
 func (b *Builder) commit(ctx context.Context, i int) (*reverted, error) {
@@ -132,7 +162,7 @@ func (b *Builder) fromCommit(ctx context.Context, share int) (Pick, bool, error)
 		// A glaring bug is not worth a commit while others are left.
 		if m, found := b.best(candidates, func(m mutant.Mutant) bool { return r.hides(m) && (share > groupShare || !glaring(m)) }); found {
 			b.take(m, r.hash)
-			return Pick{Bug: m, commit: r}, true, nil
+			return Pick{Bug: m, commit: r, group: r.hash}, true, nil
 		}
 		b.groups[r.hash] = max(b.groups[r.hash], groupShare, share)
 	}
@@ -159,7 +189,7 @@ func (b *Builder) fromFunction(_ context.Context, share int) (Pick, bool, error)
 		})
 		if found {
 			b.take(m, groupOf(f, m))
-			return Pick{Bug: m, Control: b.takeControl(controls[groupOf(f, m)])}, true, nil
+			return Pick{Bug: m, Control: b.takeControl(controls[groupOf(f, m)]), group: groupOf(f, m)}, true, nil
 		}
 	}
 	return Pick{}, false, nil
@@ -168,6 +198,9 @@ func (b *Builder) fromFunction(_ context.Context, share int) (Pick, bool, error)
 // Place finds a change for a bug that the user gave. With control it also looks for one of those.
 func (b *Builder) Place(ctx context.Context, m mutant.Mutant, control bool) (Pick, error) {
 	b.start()
+	if written, ok := natural.Of(b.Parse(m.File), m); ok && m.Origin == mutant.FromRules {
+		b.plain[place{m.File, written.Edit}], m = m, written
+	}
 	p := Pick{Bug: m}
 	if b.Kind == Edit && control {
 		p.Control = b.takeControl(b.control(b.Parse(m.File), m))
@@ -175,36 +208,39 @@ func (b *Builder) Place(ctx context.Context, m mutant.Mutant, control bool) (Pic
 	for i := 0; b.Kind == Commit; i++ {
 		r, err := b.commit(ctx, i)
 		if p.commit = r; r == nil || r.hides(m) {
-			return p, err
+			return b.finished(p), err
 		}
 	}
-	return p, nil
+	return b.finished(p), nil
 }
 
 // Fill puts a model's bug in the place of the line that it was asked about, if it fits there.
-func (p *Pick) Fill(m mutant.Mutant) {
-	if p.commit == nil || p.commit.hides(m) && sameLength(m) {
+func (b *Builder) Fill(p *Pick, m mutant.Mutant) {
+	if p.commit == nil || p.commit.hides(m) {
 		p.Bug = m
+		*p = b.finished(*p)
 	}
 }
 
-func sameLength(m mutant.Mutant) bool {
-	return strings.Count(m.Original, "\n") == strings.Count(m.Replacement, "\n")
-}
-
-// untaken lists a file's bugs that are left. None changes the number of lines, so size tells nothing.
+// untaken lists a file's bugs that are left, as a person would write them.
 func (b *Builder) untaken(name string) []mutant.Mutant {
 	if _, listed := b.mutants[name]; !listed {
-		b.mutants[name] = slices.DeleteFunc(shuffled(b.random, b.Mutants(name)), func(m mutant.Mutant) bool { return !sameLength(m) })
+		b.mutants[name] = nil
+		f := b.Parse(name)
+		for _, plain := range shuffled(b.random, b.Mutants(name)) {
+			if m, written := natural.Of(f, plain); written {
+				b.mutants[name], b.plain[place{name, m.Edit}] = append(b.mutants[name], m), plain
+			}
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(b.mutants[name]), func(m mutant.Mutant) bool { return b.taken[place{m.File, m.Edit}] })
 }
 
-var constantCondition = regexp.MustCompile(`(?i)\b(false|0) (&&|and) |\b(true|1) (\|\||or) |\bif false\b`)
+var emptyValue = regexp.MustCompile(`^ ?(nil|None|NULL|null|undefined|0|"")$`)
 
-// glaring reports a rule's bug that nobody would write, and so would flatter any reviewer.
+// glaring reports a rule's bug that few would write, and so would flatter any reviewer: a result that is thrown away.
 func glaring(m mutant.Mutant) bool {
-	return constantCondition.MatchString(m.Replacement) && !constantCondition.MatchString(m.Original)
+	return m.Rule == "return-value" && emptyValue.MatchString(m.Replacement)
 }
 
 func operatorOf(m mutant.Mutant) string { return cmp.Or(m.Rule, string(m.Type)) }
@@ -260,59 +296,19 @@ func functionOf(f *syntax.File, m mutant.Mutant) syntax.Span {
 	start, end := m.Changed()
 	if m.Original == "" {
 		start, _ = mutant.LineOffset(f.Src, m.Line)
-		start += len(f.Src[start:]) - len(bytes.TrimLeft(f.Src[start:], " \t"))
+	} else if m.Replacement == "" || m.Rule == undoneFix {
+		start, end = m.Offset, m.Offset+len(strings.TrimRight(m.Original, " \t\r\n"))
 	}
+	start += len(f.Src[start:]) - len(bytes.TrimLeft(f.Src[start:], " \t\r\n"))
 	span := f.Declaration(start)
 	span.End = max(span.End, f.Declaration(max(start, end-1)).End)
+	if m.Original != "" {
+		span = f.WholeLines(syntax.Span{Start: min(span.Start, m.Offset), End: max(span.End, m.End())})
+	}
 	return span
 }
 
 func groupOf(f *syntax.File, m mutant.Mutant) string {
 	line, _ := f.Position(functionOf(f, m).Start)
 	return fmt.Sprintf("%s:%d", f.Path, line)
-}
-
-// Cases makes a pick's bug and its control, if it has one. name must be unique.
-func (b *Builder) Cases(p Pick, name, tests string) []Case {
-	f := b.Parse(p.Bug.File)
-	bug := b.EditCase(p.Bug, name)
-	bug.Bug, bug.Severity, bug.Rationale, bug.Tests = true, p.Bug.Severity, p.Bug.Rationale, tests
-	var control Case
-	switch span := functionOf(f, p.Bug); {
-	case p.Control != nil:
-		control = b.EditCase(*p.Control, "")
-	case b.Kind == Edit:
-		return []Case{bug}
-	case p.commit != nil:
-		bug.Kind, bug.Group, control.Change = Commit, p.commit.hash, p.commit.change
-	default:
-		bug.Kind, control.Change = Function, Change{f.Path: {append([]byte{}, slices.Concat(f.Src[:span.Start], f.Src[span.End:])...), f.Src}}
-	}
-	if b.Kind != Edit {
-		control.Label = Label{Kind: bug.Kind, Operator: "unchanged-" + bug.Kind, Group: bug.Group, File: bug.File, Line: bug.Line, LastLine: bug.LastLine}
-		after := bug.Change[f.Path].After
-		bug.Change = maps.Clone(control.Change)
-		bug.Change[f.Path] = Versions{control.Change[f.Path].Before, after}
-	}
-	control.Name, bug.Twin = name+" twin", name+" twin"
-	return []Case{bug, control}
-}
-
-// EditCase shows one edit by itself, and labels it as a control.
-func (b *Builder) EditCase(m mutant.Mutant, name string) Case {
-	f := b.Parse(m.File)
-	after := m.Apply(f.Src)
-	start, end := m.Changed()
-	end += len(after) - len(f.Src)
-	label := Label{
-		Name: name, Kind: Edit, Operator: operatorOf(m), Group: groupOf(f, m), File: m.File,
-		Line: lineOf(after, start), LastLine: lineOf(after, max(start, end-1)), Diff: mutant.Text([]byte(m.Diff(m.File, f.Src))),
-	}
-	// The indentation that a deleted statement leaves would point at it.
-	if from := bytes.LastIndexByte(after[:start], '\n') + 1; start == end {
-		if rest, _, _ := bytes.Cut(after[from:], []byte("\n")); len(bytes.TrimSpace(rest)) == 0 {
-			after = slices.Delete(after, from, from+len(bytes.TrimSuffix(rest, []byte("\r"))))
-		}
-	}
-	return Case{label, Change{m.File: {f.Src, after}}}
 }

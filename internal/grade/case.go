@@ -8,7 +8,9 @@
 package grade
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -20,11 +22,12 @@ import (
 	"cerebrum/internal/mutant"
 )
 
-// The kinds of case. A commit case falls back to a function that is presented as new.
+// The kinds of case. A commit case falls back to a function that is presented as new. So is one whose past fix is undone.
 const (
 	Edit     = "edit"
 	Commit   = "commit"
 	Function = "new-function"
+	Fix      = "fix"
 )
 
 // What the tests make of a bug.
@@ -56,6 +59,10 @@ type Label struct {
 	Rationale string          `json:"rationale,omitempty"`
 	// Tests is "" for a control, or if none were run.
 	Tests string `json:"tests,omitempty"`
+	// Doubtful marks a bug that no test kills, and that was not seen to make any value differ. It counts in no rate but its own.
+	Doubtful bool `json:"doubtful,omitempty"`
+	// Subject is that of its commit.
+	Subject string `json:"subject,omitempty"`
 	// Group is the commit or the function. Cases that share one are not independent.
 	Group string `json:"group"`
 	// Twin names a bug's control, if it has one.
@@ -85,6 +92,30 @@ func Shuffle(cases []Case, seed int64, salt string) {
 	for i, c := range cases {
 		cases[i].Name, cases[i].Twin = names[c.Name], names[c.Twin]
 	}
+}
+
+// Distinct leaves one of each set of controls that are the same change, and makes that the twin of all their bugs.
+func Distinct(cases []Case) (kept []Case) {
+	first, names := map[[sha256.Size]byte]string{}, map[string]string{}
+	for _, c := range cases {
+		if !c.Bug {
+			text, _ := json.Marshal(c.Change) // Bytes always encode.
+			sum := sha256.Sum256(text)
+			first[sum] = cmp.Or(first[sum], c.Name)
+			names[c.Name] = first[sum]
+		}
+	}
+	for _, c := range cases {
+		if c.Twin = names[c.Twin]; c.Bug || names[c.Name] == c.Name {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+// counted are the cases that make a reviewer's rates.
+func counted(cases []Case) []Case {
+	return slices.DeleteFunc(Distinct(cases), func(c Case) bool { return c.Doubtful })
 }
 
 // Paths lists the changed files in order.

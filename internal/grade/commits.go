@@ -9,55 +9,61 @@ import (
 
 	"cerebrum/internal/git"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/syntax"
 )
 
-// A commit is used only if it is of a size that someone would review.
+// Of a commit, only as much is shown as someone would review.
 const (
 	mostFiles = 15
 	mostLines = 500
 )
 
-const leastBesideDeletion = 4
+const leastBesideDeletion = 3
 
 // reverted is a commit as a change from today's tree without it to today's tree.
 type reverted struct {
-	hash   string
-	change Change
-	added  map[string]map[int]string
+	hash, subject string
+	change        Change
+	added         map[string]map[int]string
 	// removed holds all the lines that it removes, without spacing.
 	removed string
 }
 
-// revert returns nil for a commit that cannot be used.
+func (b *Builder) isSource(f git.ChangedFile) bool {
+	_, found := slices.BinarySearch(b.Files, f.Path)
+	return found
+}
+
+// revert takes what is left of a commit, its sources first. It returns nil if that adds nothing to any.
 func (b *Builder) revert(ctx context.Context, commit git.Commit) (*reverted, error) {
-	files := commit.Files
-	isSource := func(f git.ChangedFile) bool { _, found := slices.BinarySearch(b.Files, f.Path); return found }
-	if len(files) > mostFiles || !slices.ContainsFunc(files, isSource) {
-		return nil, nil
-	}
-	r, size := &reverted{hash: commit.Hash, change: Change{}, added: map[string]map[int]string{}}, 0
-	for _, f := range files {
-		now := b.Read(f.Path)
-		if bytes.IndexByte(now, 0) >= 0 {
-			return nil, nil
+	sources := slices.DeleteFunc(slices.Clone(commit.Files), func(f git.ChangedFile) bool { return !b.isSource(f) })
+	files := slices.Concat(sources, slices.DeleteFunc(slices.Clone(commit.Files), b.isSource))
+	r, size := &reverted{hash: commit.Hash, subject: commit.Subject, change: Change{}, added: map[string]map[int]string{}}, 0
+	for _, f := range files[:min(len(files), mostFiles)] {
+		if !b.isSource(f) && len(r.added) == 0 {
+			break
 		}
-		before, clean, err := b.Repo.Revert(ctx, f, now)
-		if !clean || bytes.IndexByte(before, 0) >= 0 {
+		now := b.Read(f.Path)
+		before, whole, err := b.Repo.Revert(ctx, f, now)
+		if err != nil {
 			return nil, err
-		} else if bytes.Equal(before, now) {
+		} else if bytes.Equal(before, now) || bytes.IndexByte(now, 0) >= 0 || bytes.IndexByte(before, 0) >= 0 || !whole && syntax.Parse(f.Path, before).Faulty() {
 			continue
 		}
-		r.change[f.Path] = Versions{before, now}
-		l := r.change[f.Path].lines()
-		if size += len(l.added) + len(l.removed); size > mostLines {
-			return nil, nil
+		l := Versions{before, now}.lines()
+		if size+len(l.added)+len(l.removed) > mostLines {
+			continue
 		}
+		r.change[f.Path], size = Versions{before, now}, size+len(l.added)+len(l.removed)
 		for _, text := range l.removed {
 			r.removed += squeezed(text) + "\n"
 		}
-		if isSource(f) {
+		if b.isSource(f) && len(l.added) > 0 {
 			r.added[f.Path] = l.added
 		}
+	}
+	if len(r.added) == 0 {
+		return nil, nil
 	}
 	return r, nil
 }
@@ -82,10 +88,10 @@ func (r *reverted) hides(m mutant.Mutant) bool {
 	}
 	src := r.change[m.File].After
 	// A deletion must leave enough for the change to look like one.
-	if src == nil || strings.TrimSpace(m.Replacement) == "" && len(added) < leastBesideDeletion {
+	if src == nil || strings.TrimSpace(m.Replacement) == "" && len(added)-max(1, strings.Count(m.Original, "\n")) < leastBesideDeletion {
 		return false
 	}
-	start, end := m.Changed()
+	start, end := changed(m)
 	first, last := lineOf(src, start), lineOf(src, max(start, end-1))
 	for line := first; line <= last; line++ {
 		if added[line] == "" {
@@ -112,3 +118,11 @@ func (r *reverted) hides(m mutant.Mutant) bool {
 }
 
 func lineOf(src []byte, offset int) int { return 1 + bytes.Count(src[:offset], []byte("\n")) }
+
+// changed is the bytes that an edit does. Whole lines that it deletes stay whole, even if the next starts as they do.
+func changed(m mutant.Mutant) (start, end int) {
+	if m.Replacement == "" {
+		return m.Offset, m.End()
+	}
+	return m.Changed()
+}

@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"fmt"
 	"math"
 
 	"cerebrum/internal/mutant"
@@ -18,13 +19,17 @@ type Comparison struct {
 	Difference float64    `json:"difference"`
 	Interval   [2]float64 `json:"interval"`
 	Cases      int        `json:"cases"`
-	// Verdict is "higher" or "lower", said of A, or CannotTell.
+	// Groups counts the commits and functions that those come from.
+	Groups int `json:"groups"`
+	// Verdict is "higher" or "lower", said of A, or CannotTell. Needed is then how many cases, each of another group, would
+	// settle it if the answers went on so. It is 0 if no likely number would.
 	Verdict string `json:"verdict"`
+	Needed  int    `json:"cases_needed,omitempty"`
 }
 
 // Compare compares each two reviewers on each rate that both have.
 func Compare(cases []Case, scores []Score) []Comparison {
-	all := []Comparison{}
+	all, cases := []Comparison{}, counted(cases)
 	for i, a := range scores {
 		for _, b := range scores[i+1:] {
 			for _, r := range []struct {
@@ -55,19 +60,65 @@ type pair struct {
 
 func compare(c Comparison, pairs []pair) Comparison {
 	var both, onlyA, onlyB, neither float64
+	groups := map[string]bool{}
 	for _, p := range pairs {
+		groups[p.group] = true
 		both, onlyA, onlyB, neither = both+p.a*p.b, onlyA+p.a*(1-p.b), onlyB+(1-p.a)*p.b, neither+(1-p.a)*(1-p.b)
 	}
 	c.Cases, c.Difference, c.Interval, c.Verdict = len(pairs), (onlyA-onlyB)/float64(len(pairs)), [2]float64{-1, 1}, CannotTell
 	if effect, known := designEffect(pairs, c.Difference); known {
 		c.Interval = newcombe(both/effect, onlyA/effect, onlyB/effect, neither/effect)
 	}
-	if c.Interval[0] > 0 {
-		c.Verdict = "higher"
-	} else if c.Interval[1] < 0 {
-		c.Verdict = "lower"
+	c.Groups, c.Verdict = len(groups), verdict(c.Interval)
+	const mostAsked = 2000
+	for n := c.Groups + 1; c.Verdict == CannotTell && c.Needed == 0 && n <= mostAsked; n++ {
+		if scale := float64(n) / float64(c.Cases); verdict(newcombe(both*scale, onlyA*scale, onlyB*scale, neither*scale)) != CannotTell {
+			c.Needed = n
+		}
 	}
 	return c
+}
+
+func verdict(interval [2]float64) string {
+	switch {
+	case interval[0] > 0:
+		return "higher"
+	case interval[1] < 0:
+		return "lower"
+	}
+	return CannotTell
+}
+
+// Foresight says whether a reviewer's rate on planted bugs foretells that on real ones.
+type Foresight struct {
+	Planted Rates `json:"planted"`
+	Real    Rates `json:"real"`
+	// Difference is the rate of detection on planted bugs less that on real ones.
+	Difference float64    `json:"difference"`
+	Interval   [2]float64 `json:"interval"`
+	// Verdict is Foretells, or else as in Comparison, said of the planted ones.
+	Verdict string `json:"verdict"`
+}
+
+// Foretells is the verdict on two rates that are within Near of each other.
+const (
+	Foretells = "foretells"
+	Near      = 0.2
+)
+
+// foresight has Newcombe's interval for independent shares (Statistics in Medicine 17, 1998, method 10).
+func (s *Score) foresight(cases []Case) *Foresight {
+	by := s.ratesBy(cases, func(c Case) string { return fmt.Sprint(c.Kind == Fix) })
+	f := &Foresight{Planted: by["false"], Real: by["true"]}
+	if f.Planted.Detection == nil || f.Real.Detection == nil {
+		return nil
+	}
+	a, b, ofA, ofB := *f.Planted.Detection, *f.Real.Detection, f.Planted.DetectionInterval, f.Real.DetectionInterval
+	f.Difference, f.Interval = a-b, [2]float64{a - b - math.Hypot(a-ofA[0], ofB[1]-b), a - b + math.Hypot(ofA[1]-a, b-ofB[0])}
+	if f.Verdict = verdict(f.Interval); -Near < f.Interval[0] && f.Interval[1] < Near {
+		f.Verdict = Foretells
+	}
+	return f
 }
 
 // newcombe is the 95% interval of the difference between paired shares, by Newcombe's square-and-add

@@ -33,6 +33,9 @@ type Makeup struct {
 	Commits      int `json:"commits"`
 	NewFunctions int `json:"new_functions"`
 	Operators    int `json:"operators"`
+	// Fixes counts the real bugs, and Doubtful those that are.
+	Fixes    int `json:"fixes"`
+	Doubtful int `json:"doubtful"`
 	// Rewrites counts the controls that change code.
 	Rewrites int `json:"code_rewrites"`
 	// Tests counts the bugs by what the tests make of them.
@@ -44,7 +47,7 @@ type Makeup struct {
 // Describe sums cases up.
 func Describe(cases []Case) Makeup {
 	m, commits, operators := Makeup{Tests: map[string]int{}}, map[string]bool{}, map[string]bool{}
-	for _, c := range cases {
+	for _, c := range Distinct(cases) {
 		if m.PresumedClean = m.PresumedClean || c.Kind != Edit; !c.Bug {
 			if m.Controls++; c.Kind == Edit && changesCode(c.Change) {
 				m.Rewrites++
@@ -54,7 +57,12 @@ func Describe(cases []Case) Makeup {
 		if m.Bugs, operators[c.Operator] = m.Bugs+1, true; c.Tests != "" {
 			m.Tests[c.Tests]++
 		}
+		if c.Doubtful {
+			m.Doubtful++
+		}
 		switch c.Kind {
+		case Fix:
+			m.Fixes++
 		case Commit:
 			commits[c.Group] = true
 		case Function:

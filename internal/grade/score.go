@@ -47,6 +47,9 @@ type Score struct {
 	ByOperator map[string]Rates `json:"by_operator"`
 	BySeverity map[string]Rates `json:"by_severity"`
 	ByTests    map[string]Rates `json:"by_tests"`
+	// Doubtful is nil unless some bugs are. Foresight is nil unless there are both real and planted ones.
+	Doubtful  *Rates     `json:"doubtful,omitempty"`
+	Foresight *Foresight `json:"foresight,omitempty"`
 	// Flips is the share of the cases with several takes on which those differ.
 	Flips           *float64  `json:"flip_rate"`
 	MedianSeconds   float64   `json:"median_seconds"`
@@ -68,19 +71,19 @@ func Scored(name string, cases []Case, answers []Answer, least mutant.Severity) 
 	for _, a := range slices.SortedStableFunc(slices.Values(answers), func(a, b Answer) int { return a.Take - b.Take }) {
 		takes[a.Case] = append(takes[a.Case], a)
 	}
-	counted := func(a Answer) []Finding {
+	findings := func(a Answer) []Finding {
 		return slices.DeleteFunc(slices.Clone(a.Findings), func(f Finding) bool { return least != "" && f.Severity != "" && f.Severity.Weight() < least.Weight() })
 	}
 	var flips, repeated, catches float64
-	for _, c := range cases {
+	for _, c := range Distinct(cases) {
 		var flags, answered float64
 		var wrong *Answer
 		for _, a := range takes[c.Name] {
 			if a.Error != "" {
-				s.Errors, s.Failures = s.Errors+1, append(s.Failures, Mistake{c.Label, a.Error})
+				s.Errors, s.Failures = s.Errors+1, append(s.Failures, c.mistake(a.Error))
 				continue
 			}
-			flagged := len(counted(a)) > 0
+			flagged := len(findings(a)) > 0
 			if answered++; flagged {
 				flags++
 			}
@@ -96,23 +99,44 @@ func Scored(name string, cases []Case, answers []Answer, least mutant.Severity) 
 				flips++
 			}
 		}
-		if c.Bug {
+		if c.Doubtful {
+			continue
+		} else if c.Bug {
 			catches += flags
 		}
 		if wrong != nil && c.Bug {
-			s.Misses = append(s.Misses, Mistake{c.Label, wrong.words()})
+			s.Misses = append(s.Misses, c.mistake(wrong.words()))
 		} else if wrong != nil {
-			s.FalseAlarms = append(s.FalseAlarms, Mistake{c.Label, wrong.words()})
+			s.FalseAlarms = append(s.FalseAlarms, c.mistake(wrong.words()))
 		}
 	}
 	slices.SortStableFunc(s.Misses, func(a, b Mistake) int { return b.Severity.Weight() - a.Severity.Weight() })
+	if doubtful := slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return !c.Doubtful }); len(doubtful) > 0 {
+		s.Doubtful = new(s.rates(doubtful))
+	}
+	cases = counted(cases)
+	s.Foresight = s.foresight(cases)
 	s.Rates, s.Flips = s.rates(cases), mutant.Ratio(flips, repeated)
 	s.ByOperator = s.ratesBy(cases, func(c Case) string { return c.Operator })
 	s.BySeverity = s.ratesBy(cases, func(c Case) string { return string(c.Severity) })
 	s.ByTests = s.ratesBy(cases, func(c Case) string { return c.Tests })
 	s.bill(answers, catches)
-	s.locate(cases, takes, counted)
+	s.locate(cases, takes, findings)
 	return s
+}
+
+// longestShown bounds, in bytes, the change that a mistake shows.
+const longestShown = 16 << 10
+
+// mistake shows a control that is no edit of ours by its whole change.
+func (c Case) mistake(said string) Mistake {
+	if c.Diff == "" {
+		c.Diff = mutant.Text([]byte(c.Change.Diff()))
+		if len(c.Diff) > longestShown {
+			c.Diff = c.Diff[:strings.LastIndexByte(c.Diff[:longestShown], '\n')+1] + "[the rest is left out]\n"
+		}
+	}
+	return Mistake{c.Label, said}
 }
 
 func (a Answer) words() string {

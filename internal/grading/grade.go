@@ -35,7 +35,9 @@ type Options struct {
 	// Kind is "" for the default, and Cases 0.
 	Kind          string
 	Cases, Repeat int
-	NoTests       bool
+	// Fixes is how many real bugs are added to the planted ones.
+	Fixes   int
+	NoTests bool
 	// Replay is the id of a grade whose cases are used.
 	Replay, Export string
 	// MutantsFile is where the session's mutants came from, as an absolute path.
@@ -124,7 +126,7 @@ func Grade(ctx context.Context, p *project.Project, opts session.Options, own Op
 // fillIn fills in the defaults.
 func (j *job) fillIn() error {
 	j.hasControls = slices.ContainsFunc(j.session.Want.Given, func(p mutant.Proposal) bool { return p.Control })
-	if j.hasControls && j.opts.Kind == grade.Commit {
+	if j.hasControls && j.opts.Kind != "" && j.opts.Kind != grade.Edit {
 		return usage.Errorf("the mutants file has controls, which are for --kind edit; a commit is its own control")
 	} else if j.hasControls {
 		j.opts.Kind = grade.Edit
@@ -182,6 +184,9 @@ func (j *job) identity(reviewers []*reviewer) string {
 	opts := j.session.Options
 	parts := []any{j.opts.Kind, j.opts.Cases, j.opts.Repeat, j.opts.NoTests, j.opts.Replay,
 		opts.Scope.Module, opts.Scope.Paths, opts.Seed, j.session.Want.Operators, opts.Model, propose.PlanID(opts.Mutants)}
+	if j.opts.Fixes > 0 {
+		parts = append(parts, j.opts.Fixes)
+	}
 	// The config is left out, so that a larger budget carries on.
 	for _, name := range j.session.View.Snapshot.Files() {
 		if name != j.project.ConfigName() {

@@ -75,6 +75,10 @@ type Rewrites struct {
 	Indented bool
 	// AssignmentDeclares says that a local is declared by assigning to it.
 	AssignmentDeclares bool
+	// UnbracketedConditions says that an if needs no parentheses.
+	UnbracketedConditions bool
+	// Formatter gives the command by which a project lays out a file, from its standard input to its output, or "". The file is named from the module's root.
+	Formatter func(project preset.Dir, file string) string
 	// WholeFile says that the parser needs a file's head, and is quick enough to read all of it each time.
 	WholeFile bool
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cerebrum/internal/report/scorecard"
 	"cerebrum/internal/words"
 	"crypto/sha256"
 	"embed"
@@ -20,7 +21,7 @@ var web embed.FS
 var scripts = []string{"dom.js", "data.js", "chart.js", "mutant.js", "gaps.js", "overview.js", "lists.js", "source.js", "app.js"}
 
 // functions are what the templates may call.
-var functions = template.FuncMap{"json": embedded, "plain": words.Plain, "oneLine": words.OneLine, "mistakes": mistakesOf, "where": where, "changes": changes}
+var functions = template.FuncMap{"json": embedded, "plain": words.Plain, "oneLine": words.OneLine, "mistakes": scorecard.MistakesOf, "where": scorecard.Where, "diffLines": scorecard.DiffLines}
 
 // frame is what every page has. Its policy lets the page load nothing, and run only its own script.
 type frame struct {

@@ -57,7 +57,7 @@ func scoreTable(runs []Run) table {
 		score, uncovered := words.Percent(r.EstimatedScore), "-"
 		var notes []string
 		if r.Interval != nil {
-			notes = append(notes, "estimated from a sample: "+ranged(r.EstimatedScore, r.Interval))
+			notes = append(notes, "estimated from a sample: "+words.Ranged(r.EstimatedScore, r.Interval))
 		}
 		if r.Shard != "" {
 			notes = append(notes, "only shard "+r.Shard)

@@ -67,3 +67,11 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// Ranged spells a share with its interval.
+func Ranged(share *float64, interval *[2]float64) string {
+	if share == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%s (%.0f-%.0f)", Percent(share), 100*interval[0], 100*interval[1])
+}

@@ -13,6 +13,7 @@ import (
 
 	"cerebrum/internal/lang"
 	"cerebrum/internal/operator/builtin"
+	"cerebrum/internal/preset"
 	"cerebrum/internal/syntax"
 )
 
@@ -36,7 +37,7 @@ var Language = lang.Language{
 	},
 	Preset:   ecosystem,
 	NewTests: lang.NewTests{Format: tidy, Header: packageClause, Imports: placeImports},
-	Rewrites: lang.Rewrites{Code: true, WholeFile: true},
+	Rewrites: lang.Rewrites{Code: true, WholeFile: true, UnbracketedConditions: true, Formatter: func(preset.Dir, string) string { return "gofmt" }},
 	Watch:    watch,
 	IsPublic: isPublic,
 }

@@ -6,6 +6,8 @@ import (
 
 	"cerebrum/internal/lang"
 	"cerebrum/internal/operator/builtin"
+	"cerebrum/internal/preset"
+	"cerebrum/internal/shell"
 	"cerebrum/internal/syntax"
 )
 
@@ -27,7 +29,17 @@ var Language = lang.Language{
 		Tokens:  builtin.Tokens{Identity: true, Deletable: builtin.CallStatement},
 	},
 	Preset:   ecosystem,
-	Rewrites: lang.Rewrites{Code: true},
+	Rewrites: lang.Rewrites{Code: true, Formatter: formatter},
 	Watch:    watch,
 	IsPublic: isPublic,
+}
+
+func formatter(project preset.Dir, file string) string {
+	switch pkg := readPackage(project); {
+	case pkg.needs("prettier"):
+		return "prettier --stdin-filepath " + shell.Quote(file)
+	case pkg.needs("@biomejs/biome"):
+		return "biome format --stdin-file-path " + shell.Quote(file)
+	}
+	return ""
 }

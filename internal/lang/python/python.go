@@ -8,6 +8,8 @@ import (
 
 	"cerebrum/internal/lang"
 	"cerebrum/internal/operator/builtin"
+	"cerebrum/internal/preset"
+	"cerebrum/internal/shell"
 	"cerebrum/internal/syntax"
 )
 
@@ -35,7 +37,7 @@ var Language = lang.Language{
 	},
 	Preset:   ecosystem,
 	NewTests: lang.NewTests{TwoBlankLines: true, HasSideEffect: hasSideEffect, Bindings: bindings},
-	Rewrites: lang.Rewrites{Code: true, SnakeCase: true, Docstrings: true, Indented: true, AssignmentDeclares: true},
+	Rewrites: lang.Rewrites{Code: true, SnakeCase: true, Docstrings: true, Indented: true, AssignmentDeclares: true, UnbracketedConditions: true, Formatter: formatter},
 	Watch:    watch,
 	IsPublic: isPublic,
 }
@@ -153,4 +155,19 @@ func bindings(statement string) map[string]string {
 		}
 	}
 	return found
+}
+
+var (
+	usesBlack = regexp.MustCompile(`(?m)^\[tool\.black\]|id: black\b`)
+	usesRuff  = regexp.MustCompile(`(?m)^\[tool\.ruff\b|ruff[- ]format`)
+)
+
+func formatter(project preset.Dir, file string) string {
+	switch settings := project.Text("pyproject.toml", ".pre-commit-config.yaml", "tox.ini"); {
+	case usesBlack.MatchString(settings):
+		return "black --quiet --stdin-filename " + shell.Quote(file) + " -"
+	case usesRuff.MatchString(settings) || project.Has("ruff.toml", ".ruff.toml"):
+		return "ruff format --no-cache --stdin-filename " + shell.Quote(file) + " -"
+	}
+	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"cerebrum/internal/lang"
 	"cerebrum/internal/operator/builtin"
+	"cerebrum/internal/preset"
 	"cerebrum/internal/syntax"
 )
 
@@ -32,7 +33,7 @@ var Language = lang.Language{
 		Extend:    map[string]func(*builtin.Checker, *syntax.Node) []builtin.Change{"swallowed-error": dropQuestionMark},
 	},
 	Preset:         ecosystem,
-	Rewrites:       lang.Rewrites{Code: true, SnakeCase: true},
+	Rewrites:       lang.Rewrites{Code: true, SnakeCase: true, UnbracketedConditions: true, Formatter: func(preset.Dir, string) string { return "rustfmt --edition 2021" }},
 	LeavesNoRecord: func(f *syntax.File) bool { return path.Ext(f.Path) == ".rs" && !f.HasFunctions() },
 }
 

@@ -30,7 +30,7 @@ var Language = lang.Language{
 		Check: check,
 	},
 	Preset:   preset.Ecosystem{Versions: javascript.Language.Preset.Versions},
-	Rewrites: lang.Rewrites{Code: true},
+	Rewrites: javascript.Language.Rewrites,
 	Watch:    javascript.Language.Watch,
 	IsPublic: javascript.Language.IsPublic,
 }

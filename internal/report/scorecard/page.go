@@ -1,4 +1,4 @@
-package report
+package scorecard
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/grade"
+	"cerebrum/internal/words"
 )
 
 // The plot's square, in the units of its picture.
@@ -27,10 +28,11 @@ type heatCell struct {
 	Heat int
 }
 
-type gradePage struct {
+// Page is what the HTML page shows.
+type Page struct {
 	Grade
 	Makeup, Differences []string
-	Rates               table
+	Rates               [][]string
 	Heading             []string
 	Heat                [][]heatCell
 	Dots, Unskilled     []dot
@@ -44,14 +46,14 @@ func (g Grade) plotted(mark string, s grade.Score) []dot {
 	x := func(share float64) float64 { return plotLeft + plotSize*share }
 	y := func(share float64) float64 { return plotTop + plotSize*(1-share) }
 	return []dot{{
-		mark, g.short(s.Name), x(*s.FalsePositives), y(*s.Detection),
+		mark, g.Short(s.Name), x(*s.FalsePositives), y(*s.Detection),
 		x(s.FalsePositiveInterval[0]), x(s.FalsePositiveInterval[1]), y(s.DetectionInterval[1]), y(s.DetectionInterval[0]),
 	}}
 }
 
-// HTML is the grade as one page.
-func (g Grade) HTML() ([]byte, error) {
-	p := gradePage{Grade: g, Makeup: g.makeup(), Differences: g.comparisons(), Rates: g.rates()}
+// Page lays the grade out.
+func (g Grade) Page() Page {
+	p := Page{Grade: g, Makeup: g.Makeup(), Differences: g.Differences(), Rates: g.Rates()}
 	for i, s := range g.Reviewers {
 		mark := strconv.Itoa(i + 1)
 		p.Rates[i+1][0] = mark + ". " + p.Rates[i+1][0]
@@ -63,7 +65,7 @@ func (g Grade) HTML() ([]byte, error) {
 	for share := 0; share <= 100; share += 25 {
 		p.Ticks = append(p.Ticks, dot{Name: fmt.Sprint(share, "%"), X: float64(plotLeft + plotSize*share/100), Y: float64(plotTop + plotSize*(100-share)/100)})
 	}
-	for n, row := range g.breakdown() {
+	for n, row := range g.Breakdown() {
 		if n == 0 {
 			p.Heading = row
 			continue
@@ -78,5 +80,28 @@ func (g Grade) HTML() ([]byte, error) {
 		}
 		p.Heat = append(p.Heat, cells)
 	}
-	return renderPage("grade.tmpl", "Reviewers graded", p, false)
+	return p
+}
+
+// DiffLine has the class by which the page colours it.
+type DiffLine struct{ Class, Text string }
+
+// DiffLines gives a diff with its files' names, and without its other heads.
+func DiffLines(diff string) (lines []DiffLine) {
+	all := strings.Split(strings.TrimRight(words.Plain(diff), "\n"), "\n")
+	for i := 0; i < len(all) && diff != ""; i++ {
+		switch line := all[i]; {
+		case strings.HasPrefix(line, "--- ") && i+2 < len(all) && strings.HasPrefix(all[i+1], "+++ ") && strings.HasPrefix(all[i+2], "@@"):
+			name := strings.TrimPrefix(all[i+1], "+++ b/")
+			if all[i+1] == "+++ /dev/null" {
+				name = strings.TrimPrefix(line, "--- a/")
+			}
+			lines, i = append(lines, DiffLine{"file", name}), i+2
+		case strings.HasPrefix(line, "@@"):
+			lines = append(lines, DiffLine{"muted", "…"})
+		default:
+			lines = append(lines, DiffLine{map[string]string{"-": "del", "+": "add"}[line[:min(1, len(line))]], line})
+		}
+	}
+	return lines
 }
