@@ -142,3 +142,45 @@ func TestNoRemovedLineGivesTheAnswerAway(t *testing.T) {
 		}
 	}
 }
+
+func TestIdenticalControlsCountOnce(t *testing.T) {
+	var cases []Case
+	var answers []Answer
+	for i := range 12 {
+		change := Change{"a.py": {nil, []byte(fmt.Sprint(i / 2))}}
+		control := Case{Label{Name: fmt.Sprint("control", i)}, change}
+		cases, answers = append(cases, control, Case{Label: Label{Name: fmt.Sprint(i), Bug: true, Twin: control.Name}}), append(answers, Answer{Case: control.Name})
+	}
+	if s := Scored("r", cases, answers, ""); s.ControlsAnswered != 6 || *s.FalsePositiveInterval != mutant.Wilson(0, 6) || Distinct(cases)[2].Twin != "control0" {
+		t.Errorf("%+v", s.Rates)
+	}
+}
+
+func TestADifferenceSaysWhatWouldSettleIt(t *testing.T) {
+	var pairs []pair
+	for i := range 12 {
+		pairs = append(pairs, pair{1, float64(i % 4 / 3), fmt.Sprint(i / 6)})
+	}
+	if c := compare(Comparison{}, pairs); c.Verdict != CannotTell || c.Groups != 2 || c.Needed < 3 || c.Needed > 12 {
+		t.Errorf("%+v", c)
+	}
+}
+
+func TestForesight(t *testing.T) {
+	for want, c := range map[string]struct{ each, planted, fixes int }{Foretells: {100, 60, 58}, "higher": {30, 27, 9}, CannotTell: {10, 6, 5}} {
+		var cases []Case
+		var answers []Answer
+		for kind, flagged := range map[string]int{Commit: c.planted, Fix: c.fixes} {
+			for i := range c.each {
+				a := Answer{Case: fmt.Sprint(kind, i)}
+				if i < flagged {
+					a.Findings = []Finding{{}}
+				}
+				cases, answers = append(cases, Case{Label: Label{Name: a.Case, Bug: true, Kind: kind}}), append(answers, a)
+			}
+		}
+		if got := Scored("r", cases, answers, "").Foresight; got.Verdict != want {
+			t.Errorf("%+v: %+v, want %s", c, got, want)
+		}
+	}
+}

@@ -175,7 +175,7 @@ func (c *moduleCases) placeGiven(ctx context.Context) (controls []mutant.Mutant,
 		m := placed.Mutant
 		m.File = c.inCase(m.File)
 		if p.Control {
-			m.Rule = grade.KindOfControl(c.parse(m.File), m)
+			m.Rule, m.Edit = grade.KindOfControl(c.parse(m.File), m), c.builder.Format(m)
 			controls = append(controls, m)
 			continue
 		}

@@ -1,10 +1,10 @@
 // Drives the pages that testdata/reports/html.txtar writes, in real Chromium.
-// Usage: node report.cjs CHROMIUM REPORT GRADE
+// Usage: node report.cjs CHROMIUM REPORT GRADE GRADE_OF_COMMITS
 const assert = require("node:assert/strict");
 const { pathToFileURL } = require("node:url");
 const { chromium } = require("playwright-core");
 
-const [executablePath, reportFile, gradeFile] = process.argv.slice(2);
+const [executablePath, reportFile, gradeFile, commitsFile] = process.argv.slice(2);
 const trap = "</script><img src=x onerror=alert(1)>";
 const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
 
@@ -86,6 +86,23 @@ async function grade(page) {
   assert.ok(!(await overflows(page)));
 }
 
+async function gradeOfCommits(page) {
+  await page.setViewportSize({ width: 390, height: 720 });
+  await page.goto(pathToFileURL(commitsFile).href);
+  for (const title of ["Missed", "False alarm", "Error"]) {
+    const list = page.locator("details", { hasText: `${title}: 1` }).first();
+    await list.locator("summary").click();
+    assert.ok((await list.locator("blockquote").innerText()).includes(trap), title);
+  }
+  const alarm = page.locator("details", { hasText: "False alarm: 1" });
+  assert.ok((await alarm.locator(".place").innerText()).endsWith(trap));
+  assert.equal(await alarm.locator(".diff .file").innerText(), "price.sh");
+  assert.match(await alarm.locator(".diff .add").innerText(), /amount \+ 0.*<img/);
+  assert.match(await page.locator("main").innerText(), /cannot tell that from chance on 1 case\. About \d+ cases/);
+  assert.ok(await page.locator(".scroll").evaluateAll((all) => all.every((box) => box.scrollWidth <= box.clientWidth)));
+  assert.ok(!(await overflows(page)));
+}
+
 async function main() {
   const browser = await chromium.launch({ executablePath });
   try {
@@ -95,8 +112,10 @@ async function main() {
     page.on("console", (message) => trouble.push(message.text()));
     page.on("request", (request) => /^(file:.*\.html|data:)/.test(request.url()) || trouble.push(request.url()));
     await report(page);
-    await grade(page);
-    assert.equal(await page.locator("img").count(), 0);
+    for (const visit of [grade, gradeOfCommits]) {
+      await visit(page);
+      assert.equal(await page.locator("img").count(), 0);
+    }
     assert.deepEqual(trouble, []);
   } finally {
     await browser.close();
