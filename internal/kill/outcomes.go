@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/proof"
 	"cerebrum/internal/runner/host"
@@ -43,7 +45,7 @@ func (o *outcomes) note(w Wanted, p mutant.Proof) {
 }
 
 func lastLines(output string) string {
-	return fmt.Sprintf("%.4000s", host.LastLines(output, outputKept))
+	return fmt.Sprintf("%.4000s", host.LastLines(ansi.Strip(output), outputKept))
 }
 
 func (o *outcomes) has(id string) bool {

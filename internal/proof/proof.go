@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"cerebrum/internal/judge"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
@@ -75,7 +77,7 @@ type Prover struct {
 // run runs the whole suite, or the line that is given.
 func (p Prover) run(ctx context.Context, s Survivor, source []byte, tests Files, line string) (judge.Trial, error) {
 	trial, err := p.Judge.Try(ctx, judge.Experiment{Files: tests.With(s.Source.Path, source), Source: s.Source.Path, Line: line, Usual: p.Usual})
-	trial.Output = p.Module.Project.Secrets.Redact(trial.Output)
+	trial.Output = p.Module.Project.Secrets.Redact(ansi.Strip(trial.Output))
 	return trial, err
 }
 
