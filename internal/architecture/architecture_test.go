@@ -18,7 +18,8 @@ import (
 // listed beats a pattern.
 var layers = [][]string{
 	{"cli", "fleet", "fleet/fleettest", "runner/runnertest"},
-	{"progress", "watch"},
+	{"progress", "serve/*", "watch"},
+	{"serve"},
 	{"report"},
 	{"report/scorecard"},
 	{"run", "kill", "grading"},
@@ -39,7 +40,7 @@ var layers = [][]string{
 	{"explain", "gate", "grade", "lang/golang/see", "operator/llm", "target", "testedit"},
 	{"natural"},
 	{"lang", "preset/presettest"},
-	{"accept", "gaps", "operator/builtin", "outline", "preset", "prompt", "store", "workspace"},
+	{"accept", "gaps", "indent", "operator/builtin", "outline", "preset", "prompt", "store", "workspace"},
 	{"config", "coverage", "event", "git", "model", "model/modeltest", "syntax"},
 	{"words"},
 	{"mutant"},
@@ -50,7 +51,7 @@ var layers = [][]string{
 var importers = map[string][]string{
 	"runner/command": {"judge"},
 	"runner/all":     {"judge"},
-	"report":         {"cli", "progress"},
+	"report":         {"cli", "progress", "serve/*"},
 }
 
 const mostLines = 2500

@@ -160,7 +160,7 @@ func (a *app) root() *cobra.Command {
 	root := a.bare()
 	root.AddCommand(
 		a.runCommand(), a.watchCommand(), a.reportCommand(), a.showCommand(), a.recheckCommand(), a.acceptCommand(), a.killCommand(), a.proveCommand(), a.gradeCommand(), a.initCommand(), a.validateCommand(),
-		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.mergeCommand(), a.cleanCommand(),
+		a.baselineCommand(), a.mutateCommand(), a.planCommand(), a.mergeCommand(), a.mcpCommand(), a.serveCommand(), a.schemaCommand(), a.cleanCommand(),
 	)
 	return root
 }

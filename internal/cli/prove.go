@@ -2,13 +2,11 @@ package cli
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cerebrum/internal/kill"
-	"cerebrum/internal/mutant"
 	"cerebrum/internal/report"
 	"cerebrum/internal/words"
 )
@@ -51,11 +49,7 @@ It exits with 3 if a test is refused, or a survivor or gap that is named stays o
 
 // showProving lists the survivors that stay open only if they were named.
 func (a *app) showProving(result kill.Proving, wanted []kill.Wanted, named bool) error {
-	isClosed := func(s kill.Attempt) bool { return s.Outcome == mutant.Proved || s.Outcome == mutant.AlreadyCaught }
-	open := slices.DeleteFunc(slices.Clone(result.Survivors), func(s kill.Attempt) bool {
-		return isClosed(s) || !slices.ContainsFunc(wanted, func(w kill.Wanted) bool { return w.ID == s.ID && w.Asked })
-	})
-	refused := len(slices.DeleteFunc(slices.Clone(result.Tests), func(t kill.OwnTest) bool { return t.Proved }))
+	open, refused := result.Open(wanted), result.Refused()
 	a.set("tests", result.Tests)
 	a.set("survivors", result.Survivors)
 	err := a.print(func(page *report.Page) {
@@ -67,14 +61,7 @@ func (a *app) showProving(result kill.Proving, wanted []kill.Wanted, named bool)
 				page.Attempt(s.ID, s.File, s.Line, s.Proof)
 			}
 		}
-		switch closed := len(slices.DeleteFunc(slices.Clone(result.Survivors), func(s kill.Attempt) bool { return !isClosed(s) })); {
-		case len(result.Survivors) == 0 && len(result.Tests) == 0:
-			page.Linef("The last run has no survivor to prove a test on.")
-		case len(result.Tests) == 0:
-			page.Linef("No test is new or changed since the last run.")
-		default:
-			page.Linef("%d of %s proved; %s killed, %d left", len(result.Tests)-refused, words.Count(len(result.Tests), "test"), words.Count(closed, "survivor"), len(open))
-		}
+		page.Linef("%s", result.Summary(wanted))
 	})
 	var failures []string
 	if refused > 0 {

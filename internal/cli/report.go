@@ -112,7 +112,7 @@ func (a *app) report(cmd *cobra.Command, f reportFlags) error {
 		if listed, err = a.latest(p, math.MaxInt); err != nil {
 			return err
 		}
-		listed = lastOfEach(slices.DeleteFunc(listed, func(r store.Run) bool { return r.Hunt }), f.trend)
+		listed = store.LastOfEach(slices.DeleteFunc(listed, func(r store.Run) bool { return r.Hunt }), f.trend)
 	}
 	detailed := chosen
 	if a.json {
@@ -146,7 +146,7 @@ func reportPage(page *report.Page, p *project.Project, f reportFlags, rs report.
 	if f.trend > 0 && len(trend) == 0 {
 		sections = append(sections, func() { page.Linef("There is no trend yet: a hunt has no part in it.") })
 	} else if f.trend > 0 {
-		sections = append(sections, func() { eachRun(page, byModule(trend), page.Trend) })
+		sections = append(sections, func() { eachRun(page, store.ByModule(trend), page.Trend) })
 	}
 	if sections == nil {
 		page.Results(rs)
@@ -216,26 +216,7 @@ func (a *app) latest(p *project.Project, n int) ([]store.Run, error) {
 		}
 		return nil, fmt.Errorf("no run is stored in %s yet; start one with `%s run`, or join shards with `%[2]s merge`", p.Config.Root, a.self())
 	}
-	return lastOfEach(runs, n), nil
-}
-
-func lastOfEach(runs []store.Run, n int) (kept []store.Run) {
-	for _, module := range byModule(runs) {
-		kept = append(kept, module[max(0, len(module)-n):]...)
-	}
-	return kept
-}
-
-func byModule(runs []store.Run) [][]store.Run {
-	var groups [][]store.Run
-	for _, run := range runs {
-		if i := slices.IndexFunc(groups, func(g []store.Run) bool { return g[0].Module == run.Module }); i >= 0 {
-			groups[i] = append(groups[i], run)
-		} else {
-			groups = append(groups, []store.Run{run})
-		}
-	}
-	return groups
+	return store.LastOfEach(runs, n), nil
 }
 
 func (a *app) showCommand() *cobra.Command {

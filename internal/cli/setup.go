@@ -16,6 +16,7 @@ import (
 	"cerebrum/internal/project"
 	"cerebrum/internal/report"
 	"cerebrum/internal/run"
+	"cerebrum/internal/store"
 	"cerebrum/internal/words"
 )
 
@@ -46,6 +47,9 @@ func (a *app) initCommand() *cobra.Command {
 			if err = errors.Join(err, f.Close()); err != nil {
 				return errors.Join(err, os.Remove(path))
 			}
+			if err := store.At(filepath.Dir(path)).KeepSchema(config.Schema()); err != nil {
+				return err
+			}
 			a.document = map[string]any{"file": path, "modules": modules}
 			return a.print(func(page *report.Page) {
 				if len(modules) == 0 {
@@ -55,6 +59,19 @@ func (a *app) initCommand() *cobra.Command {
 				}
 				page.Linef("Check the set-up: %s baseline", a.self())
 			})
+		},
+	}
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of cerebrum.yaml",
+		Example: "  cerebrum schema > cerebrum.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := a.stdout.Write(config.Schema())
+			return err
 		},
 	}
 }

@@ -79,6 +79,8 @@ const (
 	maxDollars    = 1_000_000_000
 )
 
+func operatorNames() []string { return []string{"llm", "builtin"} }
+
 func coverageFormats() []string {
 	return []string{"lcov", "cobertura", "coverage.py", "json", "go", "jacoco", "clover"}
 }
@@ -125,7 +127,7 @@ func (r *reader) budget(f field) float64 {
 func (r *reader) operators(f field) []string {
 	var operators []string
 	for _, item := range r.items(f) {
-		if name := r.choice(item, "llm", "builtin"); !slices.Contains(operators, name) {
+		if name := r.choice(item, operatorNames()...); !slices.Contains(operators, name) {
 			operators = append(operators, name)
 		}
 	}

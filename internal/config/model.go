@@ -35,22 +35,24 @@ const (
 // accessKeys are the keys of a section that names a model. of finds that section's entry.
 func accessKeys(section string, of func(*reader) *Access) []key {
 	return []key{
-		{section, "provider", func(r *reader, f field) { of(r).Provider = r.choice(f, "anthropic", providerOpenAI, providerCommand) }},
+		{section, "provider", func(r *reader, f field) { of(r).Provider = r.choice(f, providers()...) }},
 		{section, "model", func(r *reader, f field) { of(r).Model = strings.TrimSpace(r.filled(f)) }},
 		{section, "base_url", func(r *reader, f field) { of(r).BaseURL = r.url(f) }},
 		{section, "api_key_env", func(r *reader, f field) { of(r).KeyVariable = r.variableName(f) }},
-		{section, "auth", func(r *reader, f field) { of(r).Auth = r.choice(f, "bearer", "x-api-key", "api-key") }},
+		{section, "auth", func(r *reader, f field) { of(r).Auth = r.choice(f, authHeaders()...) }},
 		{section, "headers", func(r *reader, f field) { of(r).Headers = r.headers(f) }},
 		{section, "command", func(r *reader, f field) { of(r).Command = strings.TrimSpace(r.filled(f)) }},
-		{section, "effort", func(r *reader, f field) {
-			of(r).Effort = r.choice(f, "none", "minimal", "low", "medium", "high", "xhigh", "max")
-		}},
+		{section, "effort", func(r *reader, f field) { of(r).Effort = r.choice(f, efforts()...) }},
 		{section, "thinking", func(r *reader, f field) { of(r).Thinking = r.choice(f, "adaptive", "off") }},
 		{section, "context_tokens", func(r *reader, f field) { of(r).ContextTokens = r.integer(f, leastContext) }},
 		{section, "parallelism", func(r *reader, f field) { of(r).Parallelism = min(mostCalls, r.integer(f, 1)) }},
 		{section, "timeout", func(r *reader, f field) { of(r).Timeout = r.duration(f) }},
 	}
 }
+
+func providers() []string   { return []string{"anthropic", providerOpenAI, providerCommand} }
+func authHeaders() []string { return []string{"bearer", "x-api-key", "api-key"} }
+func efforts() []string     { return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"} }
 
 // mostCalls bounds the calls or reviews that are under way at once.
 const mostCalls = 256

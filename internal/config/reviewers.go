@@ -22,13 +22,15 @@ type Reviewer struct {
 // IsModel reports whether Cerebrum writes the reviewer's prompt and reads its reply.
 func (r Reviewer) IsModel() bool { return r.Named() }
 
+func severities() []string { return []string{"low", "medium", "high", "critical"} }
+
 func reviewerKeys() []key {
 	return append([]key{
 		{topLevel, "reviewers", (*reader).reviewers},
 		{"reviewers", "name", func(r *reader, f field) { r.reviewer.Name = strings.TrimSpace(r.text(f)) }},
 		{"reviewers", "prompt", func(r *reader, f field) { r.reviewer.Prompt = strings.TrimSpace(r.filled(f)) }},
 		{"reviewers", "env", func(r *reader, f field) { r.reviewer.Env = r.env(f) }},
-		{"reviewers", "min_severity", func(r *reader, f field) { r.reviewer.MinSeverity = r.choice(f, "low", "medium", "high", "critical") }},
+		{"reviewers", "min_severity", func(r *reader, f field) { r.reviewer.MinSeverity = r.choice(f, severities()...) }},
 		{"reviewers", "cost_per_call", func(r *reader, f field) { r.reviewer.CostPerCall = r.number(f, 0, maxDollars) }},
 	}, accessKeys("reviewers", func(r *reader) *Access { return &r.reviewer.Access })...)
 }

@@ -221,3 +221,13 @@ func (r Repo) missing(ctx context.Context, revision, problem string) error {
 	}
 	return fmt.Errorf("%s in this shallow clone; fetch the base with:\n  %s", problem, fetch)
 }
+
+// Trunk names the branch from which others start, as far as this clone knows, or else gives HEAD.
+func (r Repo) Trunk(ctx context.Context) string {
+	for _, name := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
+		if _, err := r.line(ctx, "merge-base", name, "HEAD"); err == nil {
+			return name
+		}
+	}
+	return "HEAD"
+}

@@ -47,6 +47,8 @@ type ledger struct {
 	kills []Job
 	// setAside lists the tests that have both failed and passed under the fast runner.
 	setAside []evidence.TestID
+	// stumbled names the tests that have failed in a control by the commands.
+	stumbled []string
 	// retired is set once the fast runner has lost the module.
 	retired bool
 	// doubted must be judged again.
@@ -161,4 +163,21 @@ func (l *ledger) takeDoubted() []Job {
 	l.doubted = nil
 	slices.SortFunc(jobs, func(a, b Job) int { return a.Key - b.Key })
 	return slices.Compact(jobs)
+}
+
+func (l *ledger) noteStumble(test string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stumbled = append(l.stumbled, test)
+}
+
+// Stumbled names the tests that have been seen to fail on unmutated code.
+func (j *Judge) Stumbled() []string {
+	j.ledger.mu.Lock()
+	defer j.ledger.mu.Unlock()
+	names := slices.Clone(j.ledger.stumbled)
+	for _, test := range j.ledger.setAside {
+		names = append(names, test.Name)
+	}
+	return names
 }

@@ -71,6 +71,9 @@ func (r *reference) run(ctx context.Context, w *worker, t command.Trial) (comman
 		t.Test.Time *= controlFactor
 	}
 	o, err := r.commands.Run(ctx, w.number, t)
+	if err == nil && !t.Mutated() && !o.Passed() {
+		r.ledger.noteStumble(preset.FailedTest(o.Last().Output))
+	}
 	w.suspect = w.suspect || o.Damaged || o.Last().CutShort()
 	return o, err
 }

@@ -40,6 +40,9 @@ func Kill(ctx context.Context, p *project.Project, opts session.Options, wanted 
 	}
 	found, added, spent := newOutcomes(s), newAdditions(), s.Meter()
 	err = eachModule(ctx, s, wanted, func(t *trials, own []Wanted) error {
+		if !slices.ContainsFunc(own, func(w Wanted) bool { return w.Asked }) {
+			return nil
+		}
 		return (&killing{trials: t, outcomes: found, added: added}).run(ctx, own)
 	})
 	if err != nil && len(found.byID) == 0 {
@@ -179,6 +182,9 @@ func (k *killing) blame(ctx context.Context, drafts []*test, verdicts map[string
 	red := isRed(failure)
 	if failure != nil && !red {
 		return 0, why, failure
+	}
+	if i := slices.IndexFunc(drafts, func(t *test) bool { return k.trials.hasStumbled(t.names) }); i >= 0 && !red {
+		return i, proof.Refusal{Reason: proof.Flaky}, nil
 	}
 	isLost := func(m placed) bool { return !verdicts[m.ID].Status.Caught() }
 	own, other := slices.IndexFunc(drafts, func(t *test) bool { return isLost(t.killed) }), slices.IndexFunc(k.caught, isLost)

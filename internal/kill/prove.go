@@ -1,9 +1,9 @@
 package kill
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cerebrum/internal/evidence"
-	"cerebrum/internal/judge"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/project"
@@ -19,7 +18,7 @@ import (
 	"cerebrum/internal/runner/host"
 	"cerebrum/internal/session"
 	"cerebrum/internal/store"
-	"cerebrum/internal/testedit"
+	"cerebrum/internal/words"
 )
 
 // Proving is the result of Prove.
@@ -57,7 +56,11 @@ func Prove(ctx context.Context, p *project.Project, opts session.Options, runs [
 		if err != nil {
 			return err
 		}
-		proved, err := (&proving{trials: t, outcomes: found, tests: changedTests(t.module, before)}).run(ctx, own)
+		changed := changesOf(t.module, before)
+		if len(changed.before) == 0 && !slices.ContainsFunc(own, func(w Wanted) bool { return w.Asked }) {
+			return nil
+		}
+		proved, err := (&proving{trials: t, outcomes: found, tests: changed.tests, before: changed.before}).run(ctx, changed.guards(own))
 		result.Tests = append(result.Tests, proved...)
 		return err
 	})
@@ -85,48 +88,13 @@ func testsOf(ctx context.Context, m *project.Module, run store.Run) (map[string]
 	return files, err
 }
 
-// ownTest is one with what has been found of it.
-type ownTest struct {
-	candidate
-	// shared marks a change outside a file's tests, which is no fault if it kills nothing.
-	shared  bool
-	refusal *proof.Refusal
-	kills   []string
-}
-
-// changedTests takes each test by itself where it can be run so, and else all the changes of a file.
-func changedTests(m *project.Module, before map[string][]byte) (all []*ownTest) {
-	now, without := proof.Files{}, proof.Files{}
-	for name := range m.TestCode() {
-		if text := m.View.Read(m.Project.InProject(name)); !bytes.Equal(text, before[name]) {
-			now[name], without[name] = text, before[name]
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(now)) {
-		add := func(titles []string, shared bool) {
-			test := proof.Test{Path: name, Titles: titles, With: proof.Files{}, Without: without}
-			all = append(all, &ownTest{candidate: candidate{Test: test, names: titles, text: now[name]}, shared: shared})
-		}
-		titles, shared := testedit.Changed(name, before[name], now[name])
-		if judge.Alone(m.Setup, name, nil) == "" && (shared || titles != nil) {
-			add(titles, false)
-			continue
-		}
-		for _, title := range titles {
-			add([]string{title}, false)
-		}
-		if shared {
-			add(nil, true)
-		}
-	}
-	return all
-}
-
 // proving is Prove's work on one module.
 type proving struct {
 	trials   *trials
 	outcomes *outcomes
 	tests    []*ownTest
+	// before is as in changes.
+	before proof.Files
 }
 
 func (p *proving) run(ctx context.Context, wanted []Wanted) ([]OwnTest, error) {
@@ -188,6 +156,10 @@ func (p *proving) proveEach(ctx context.Context, sample placed, caught []placed,
 	g.SetLimit(prover.Judge.Parallelism())
 	for _, t := range p.tests {
 		g.Go(func() error {
+			if p.trials.hasStumbled(t.Titles) {
+				t.refusal = &proof.Refusal{Reason: proof.Flaky}
+				return nil
+			}
 			// A verdict names only the first test that failed, so one that it does not name may kill as well.
 			likely := slices.Clone(caught)
 			slices.SortStableFunc(likely, func(a, b placed) int { return t.likelihood(b, verdicts[b.ID]) - t.likelihood(a, verdicts[a.ID]) })
@@ -221,27 +193,32 @@ func (t *ownTest) likelihood(m placed, v mutant.Verdict) int {
 // refuseBlinding refuses the changes of each file without which a mutant that now survives is caught again.
 func (p *proving) refuseBlinding(ctx context.Context, lost []placed) error {
 	prover, err := p.trials.prover(ctx)
-	for _, m := range lost[:min(1, len(lost))] {
-		guilty := map[string]bool{}
+	if err != nil || lost == nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.before)) {
+		trial, err := prover.OnMutant(ctx, lost[0].survivor, proof.Files{name: p.before[name]})
+		if err != nil {
+			return err
+		} else if trial.Passed {
+			continue
+		}
+		why := &proof.Refusal{Reason: "with the changes to its file, " + letsThrough(lost[0])}
+		if !slices.ContainsFunc(p.tests, func(t *ownTest) bool { return t.Path == name }) {
+			p.tests = append(p.tests, &ownTest{candidate: candidate{Test: proof.Test{Path: name}}})
+			why.Reason = fmt.Sprintf("without what was deleted there, the mutant at %s:%d is no longer caught", lost[0].File, lost[0].Line)
+		}
 		for _, t := range p.tests {
-			if _, tried := guilty[t.Path]; !tried && err == nil {
-				var trial judge.Trial
-				trial, err = prover.OnMutant(ctx, m.survivor, proof.Files{t.Path: t.Without[t.Path]})
-				guilty[t.Path] = !trial.Passed
-			}
-			if guilty[t.Path] {
-				t.refusal = &proof.Refusal{Reason: "with the changes to its file, " + letsThrough(m)}
+			if t.Path == name {
+				t.refusal = why
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 func (p *proving) credit(ctx context.Context, caught []placed, verdicts map[string]mutant.Verdict) error {
-	// A whole file would be credited with what a refused test of it does.
-	proved := slices.DeleteFunc(slices.Clone(p.tests), func(t *ownTest) bool {
-		return t.refusal != nil || t.shared && slices.ContainsFunc(p.tests, func(other *ownTest) bool { return other.Path == t.Path && other.isRefused() })
-	})
+	proved := slices.DeleteFunc(slices.Clone(p.tests), func(t *ownTest) bool { return t.refusal != nil })
 	var candidates []candidate
 	for _, t := range proved {
 		candidates = append(candidates, t.candidate)
@@ -256,15 +233,11 @@ func (p *proving) credit(ctx context.Context, caught []placed, verdicts map[stri
 	})
 }
 
-func (t *ownTest) isRefused() bool {
-	return t.refusal != nil && (!t.shared || t.refusal.Reason != proof.Blind)
-}
-
-// list leaves out a change outside a file's tests that neither kills nor harms, or whose fault is that of a test there.
+// list leaves out an optional change that neither kills nor harms, and a shared one whose fault is that of a test there.
 func (p *proving) list() (all []OwnTest) {
 	for _, t := range p.tests {
 		repeats := func(other *ownTest) bool { return !other.shared && other.Path == t.Path && other.isRefused() }
-		if t.shared && (t.kills == nil && !t.isRefused() || slices.ContainsFunc(p.tests, repeats)) {
+		if t.refusal != nil && (!t.isRefused() || t.shared && slices.ContainsFunc(p.tests, repeats)) {
 			continue
 		}
 		own := OwnTest{File: p.trials.module.Project.InProject(t.Path), Name: strings.Join(t.Titles, ", "), Proved: t.refusal == nil, Kills: []string{}}
@@ -279,4 +252,32 @@ func (p *proving) list() (all []OwnTest) {
 		all = append(all, own)
 	}
 	return all
+}
+
+// Open lists the survivors that were asked for, and that no proved or older test kills.
+func (p Proving) Open(wanted []Wanted) []Attempt {
+	return slices.DeleteFunc(slices.Clone(p.Survivors), func(s Attempt) bool {
+		return s.isClosed() || !slices.ContainsFunc(wanted, func(w Wanted) bool { return w.ID == s.ID && w.Asked })
+	})
+}
+
+func (a Attempt) isClosed() bool {
+	return a.Outcome == mutant.Proved || a.Outcome == mutant.AlreadyCaught
+}
+
+// Refused counts those tests.
+func (p Proving) Refused() int {
+	return len(slices.DeleteFunc(slices.Clone(p.Tests), func(t OwnTest) bool { return t.Proved }))
+}
+
+// Summary is one sentence.
+func (p Proving) Summary(wanted []Wanted) string {
+	switch closed := len(slices.DeleteFunc(slices.Clone(p.Survivors), func(s Attempt) bool { return !s.isClosed() })); {
+	case len(p.Survivors) == 0 && len(p.Tests) == 0:
+		return "The last run has no survivor to prove a test on."
+	case len(p.Tests) == 0:
+		return "No test is new or changed since the last run."
+	default:
+		return fmt.Sprintf("%d of %s proved; %s killed, %d left", len(p.Tests)-p.Refused(), words.Count(len(p.Tests), "test"), words.Count(closed, "survivor"), len(p.Open(wanted)))
+	}
 }

@@ -2,13 +2,19 @@ package kill
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"cerebrum/internal/judge"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/project"
 	"cerebrum/internal/store"
+	"cerebrum/internal/syntax"
 )
 
 // Wanted is a mutant of a stored run. A survivor that is not Asked is only tried with others' tests,
@@ -78,19 +84,54 @@ func Select(p *project.Project, runs []store.Run, ids []string, limit int) ([]Wa
 	return all, nil
 }
 
-// SelectAll is Select for tests that may be about any of the survivors. With ids, only those are Asked.
+// SelectAll is Select for tests that may be about any of the survivors. With ids, only those are Asked. It has
+// every killed mutant too, since any test may have changed.
 func SelectAll(p *project.Project, runs []store.Run, ids []string) ([]Wanted, error) {
 	all, err := Select(p, runs, nil, 0)
+	all = slices.DeleteFunc(all, Wanted.isGuard)
+	for _, run := range runs {
+		records, failure := p.Store().RecordsOf(run)
+		for _, r := range records {
+			if r.Status == mutant.Killed {
+				all = append(all, Wanted{Record: r, RunID: run.ID})
+			}
+		}
+		all, err = append(all, neverRun(p, run)...), errors.Join(err, failure)
+	}
 	if err != nil || len(ids) == 0 {
 		return all, err
 	}
 	named, err := Select(p, runs, ids, 0)
+	listed := map[string]bool{}
+	for _, w := range named {
+		listed[w.ID] = true
+	}
 	for _, w := range all {
-		if w.Asked = false; !slices.ContainsFunc(named, func(other Wanted) bool { return other.ID == w.ID }) {
+		if w.Asked = false; !listed[w.ID] {
 			named = append(named, w)
 		}
 	}
 	return named, err
+}
+
+// neverRun gives the rules' mutants on the lines that no test of a run ran, since a new test may be for those.
+func neverRun(p *project.Project, run store.Run) (found []Wanted) {
+	most := map[bool]int{false: 500, true: 30}[run.Runner == judge.Command]
+	sources, _ := p.Store().Sources(run.ID) // Without them, only survivors count.
+	for _, file := range slices.Sorted(maps.Keys(sources)) {
+		source := sources[file]
+		if !strings.Contains(source.Coverage, "u") {
+			continue
+		}
+		for _, m := range builtin.Mutants(syntax.Parse(file, source.Text)) {
+			missed := m.Line <= len(source.Coverage) && source.Coverage[m.Line-1] == 'u'
+			if missed && len(found) < most && (run.Uncovered == nil || slices.Contains(run.Uncovered, store.Line{File: file, Line: m.Line})) {
+				m.ID = m.Edit.ID(file, source.Text)
+				found = append(found, Wanted{Record: m.Propose(source.Text).Judged(mutant.Verdict{Status: mutant.NoCoverage}), RunID: run.ID})
+			}
+		}
+	}
+	return found
 }
 
 // recall adds what else a run has stored of some of its mutants. What cannot be read is done without.

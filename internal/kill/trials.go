@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,7 +39,7 @@ type trials struct {
 	started bool
 }
 
-// eachModule runs a job for every module that has a survivor.
+// eachModule runs a job for every module that has one of some mutants.
 func eachModule(ctx context.Context, s *session.Session, wanted []Wanted, job func(t *trials, own []Wanted) error) error {
 	owned := map[string][]Wanted{}
 	for _, w := range wanted {
@@ -48,7 +49,7 @@ func eachModule(ctx context.Context, s *session.Session, wanted []Wanted, job fu
 	}
 	return s.Each(ctx, func(m *project.Module) error {
 		own, t := owned[m.Config.Name], &trials{session: s}
-		if !slices.ContainsFunc(own, func(w Wanted) bool { return !w.isGuard() }) {
+		if own == nil {
 			return nil
 		} else if s.View == nil {
 			return errors.New("the project could not be read again")
@@ -74,7 +75,7 @@ func (t *trials) place(wanted []Wanted, found *outcomes) (all []placed, err erro
 		c, err := pick.Place(w.Proposal, true)
 		if err != nil {
 			return nil, err
-		} else if c.Verdict != nil && !w.isGuard() {
+		} else if c.Verdict != nil && w.Status == mutant.Survived {
 			found.note(w, mutant.Proof{Outcome: mutant.Stale, Reason: c.Verdict.Reason})
 		}
 		if c.Verdict != nil {
@@ -151,10 +152,33 @@ type candidate struct {
 
 // isNamed reports whether it may be the test that a verdict names.
 func (c candidate) isNamed(v mutant.Verdict) bool {
-	return v.Status == mutant.Killed && slices.ContainsFunc(c.names, func(title string) bool {
-		return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(title) + `($|\W)`).MatchString(v.KilledBy)
+	return v.Status == mutant.Killed && names(v.KilledBy, c.names)
+}
+
+// names reports whether a test tool's name for a test holds one of some titles.
+func names(name string, titles []string) bool {
+	return slices.ContainsFunc(titles, func(title string) bool {
+		return strings.Contains(name, title) && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(title)+`($|\W)`).MatchString(name)
 	})
 }
+
+// hasStumbled reports whether the judge has seen one of some tests fail on unmutated code.
+func (t *trials) hasStumbled(titles []string) bool {
+	started := t.session.Local.Judge
+	return started != nil && slices.ContainsFunc(started.Stumbled(), func(name string) bool { return names(name, titles) })
+}
+
+// helpersRead reports whether any test file may read source text for another.
+func (t *trials) helpersRead() bool {
+	for name := range t.module.TestCode() {
+		if text := t.module.View.Read(t.module.Project.InProject(name)); readsCode.Match(text) && namesCode.Match(text) {
+			return true
+		}
+	}
+	return false
+}
+
+var namesCode = regexp.MustCompile(`getsource|__(file|code|loader)__|(?i:open|read|path|join|glob|parse)\w*\(.*\.(py|go|[cm]?[jt]sx?)["'\x60]|go:embed`)
 
 // readsCode matches the ways in which a test can get at source text.
 var readsCode = regexp.MustCompile(`(?i)open\w*\(|read_?(file|text|bytes|dir)|getsource|linecache|__(file|code|loader)__|\b(ast|inspect|dis|subprocess|child_process|fs|embed)\b|os/exec|go/parser|\w\.toString\(|\?raw`)
@@ -167,11 +191,12 @@ func (t *trials) credit(ctx context.Context, tests []candidate, caught []placed,
 		return err
 	}
 	var mu sync.Mutex
+	distrust := t.helpersRead()
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(prover.Judge.Parallelism())
 	for _, m := range caught {
 		g.Go(func() error {
-			by, err := killer(ctx, prover, tests, m, verdicts[m.ID])
+			by, err := killer(ctx, prover, tests, m, verdicts[m.ID], distrust)
 			refusal, refused := errors.AsType[proof.Refusal](err)
 			if err != nil && !refused {
 				return err
@@ -193,7 +218,7 @@ func (t *trials) credit(ctx context.Context, tests []candidate, caught []placed,
 	return g.Wait()
 }
 
-func killer(ctx context.Context, prover proof.Prover, tests []candidate, m placed, v mutant.Verdict) (int, error) {
+func killer(ctx context.Context, prover proof.Prover, tests []candidate, m placed, v mutant.Verdict, distrust bool) (int, error) {
 	var named, own, others []int
 	for i, c := range tests {
 		switch {
@@ -207,7 +232,7 @@ func killer(ctx context.Context, prover proof.Prover, tests []candidate, m place
 			others = append(others, i)
 		}
 	}
-	if len(named) == 1 && !readsCode.Match(tests[named[0]].text) {
+	if len(named) == 1 && !distrust && !readsCode.Match(tests[named[0]].text) {
 		return named[0], nil
 	} else if v.Status == mutant.Timeout {
 		return 0, proof.Refusal{Reason: "with the bug it runs out of time or memory, and no assertion fails"}

@@ -45,6 +45,8 @@ type Language struct {
 // NewTests is how a model's test goes into a file. With the zero value it goes at the end, after a
 // blank line, and its imports go below the file's own.
 type NewTests struct {
+	// Name matches that of a function which is a test. If it is nil, one starts with "test".
+	Name *regexp.Regexp
 	// InClass says that a test file holds one class, inside which a new test goes.
 	InClass bool
 	// TwoBlankLines says that so many go before it.

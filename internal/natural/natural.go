@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"cerebrum/internal/indent"
 	"cerebrum/internal/lang"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/operator/builtin"
@@ -99,7 +100,7 @@ func decided(f *syntax.File, e mutant.Edit, holds bool) (mutant.Edit, bool) {
 	case before != nil:
 		// As in `if err := save(); err != nil`, whose call then stands alone.
 		call := before.Child(syntax.Right)
-		return mutant.NewEdit(f.Src, n.Start, n.End, f.Text(call)), kept == nil && call.Is(syntax.Call)
+		return mutant.NewEdit(f.Src, n.Start, n.End, f.Text(call)), kept == nil && call.Is(syntax.Call) && len(slices.DeleteFunc(slices.Clone(before.Children), func(c *syntax.Node) bool { return c.Role != syntax.Left })) == 1
 	case kept == nil:
 		return deleted(f, n)
 	}
@@ -113,11 +114,19 @@ func unwrapped(f *syntax.File, n, branch *syntax.Node) (mutant.Edit, bool) {
 		n.Next() != nil && kept[len(kept)-1].Is(syntax.Return, syntax.Throw, syntax.Break, syntax.Continue) {
 		return mutant.Edit{}, false
 	}
+	for _, statement := range kept {
+		// In its new place it might clash with a name of the outer block, or at once overwrite what that has been given.
+		declares := statement.Is(syntax.Variable) || f.Operator(statement.Inner()) == ":="
+		target := statement.Inner().Child(syntax.Left)
+		if declares || statement == kept[0] && f.IsPlainAssignment(statement.Inner()) && f.Text(target) == f.Text(n.Prelude().Inner().Child(syntax.Left)) {
+			return mutant.Edit{}, false
+		}
+	}
 	whole, own := ownLines(f, n, n)
 	inner, innerOwn := ownLines(f, kept[0], kept[len(kept)-1])
 	outerIndent, _ := syntax.IndentBefore(f.Src, n.Start)
 	innerIndent, _ := syntax.IndentBefore(f.Src, kept[0].Start)
-	text := strings.ReplaceAll("\n"+string(f.Src[inner.Start:inner.End]), "\n"+string(innerIndent), "\n"+string(outerIndent))[1:]
+	text := indent.Change(f.Path, string(f.Src[inner.Start:inner.End]), string(innerIndent), string(outerIndent))
 	return mutant.NewEdit(f.Src, whole.Start, whole.End, text), own && innerOwn
 }
 

@@ -139,6 +139,7 @@ func Blank(d Dir, name string) Module {
 // Config writes modules as a cerebrum.yaml, with a line that switches on the given model.
 func Config(project string, modules []Module, model string) []byte {
 	var b strings.Builder
+	b.WriteString(config.SchemaLine)
 	fmt.Fprintf(&b, "version: 1\nproject: %s\n\n", scalar(project))
 	b.WriteString("# Commands run in a copy of the repository, from the module's root.\n# Test files are never mutated.\nmodules:\n")
 	for _, m := range modules {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cerebrum/internal/indent"
 	"cerebrum/internal/lang"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/syntax"
@@ -42,36 +43,30 @@ func switched(s Survivor) disguise {
 		return disguise{}
 	}
 	span := n.Span
-	if !language.Rewrites.Indented {
-		span.End = n.Parent.Last().End // The rest of the block may use what it declares.
+	if !language.Rewrites.Indented && (n.Is(syntax.Variable) || f.Operator(n.Inner()) == ":=") {
+		// The rest of the block may use what it declares. Code above it may use a function that the rest declares.
+		span.End = n.Parent.Last().End
+		if slices.ContainsFunc(n.Parent.Children, func(c *syntax.Node) bool { return c.Start > n.Start && c.Is(syntax.Function, syntax.Class) }) {
+			return disguise{}
+		}
 	}
 	mutated := s.Apply(f.Src)
 	versions := [2]string{string(f.Src[span.Start:span.End]), string(mutated[span.Start : span.End+len(mutated)-len(f.Src)])}
 	branches := ") { " + versions[0] + "\n} else { " + versions[1] + "\n}"
 	opening := "if ("
-	if indent, leads := syntax.IndentBefore(f.Src, span.Start); language.Rewrites.Indented {
-		if !leads || hasLongString(f, n) {
+	if depth, leads := syntax.IndentBefore(f.Src, span.Start); language.Rewrites.Indented {
+		if !leads {
 			return disguise{}
 		}
 		block := func(code string) string {
-			return ":\n" + string(indent) + " " + strings.ReplaceAll(cmp.Or(strings.TrimSpace(code), language.Rules.Nothing), "\n", "\n ")
+			return ":\n" + indent.Change(f.Path, string(depth)+cmp.Or(strings.TrimSpace(code), language.Rules.Nothing), "", " ")
 		}
-		opening, branches = "if ", block(versions[0])+"\n"+string(indent)+"else"+block(versions[1])
+		opening, branches = "if ", block(versions[0])+"\n"+string(depth)+"else"+block(versions[1])
 	}
 	text := func(truth string) []byte {
 		return mutant.NewEdit(f.Src, span.Start, span.End, opening+truth+branches).Apply(f.Src)
 	}
 	return disguise{text(language.Rules.Logic.True), text(language.Rules.Logic.False)}
-}
-
-// hasLongString reports one of several lines, which more indentation would change.
-func hasLongString(f *syntax.File, statement *syntax.Node) bool {
-	for n := range statement.All() {
-		if n.Is(syntax.String) && strings.Contains(f.Text(n), "\n") && !n.Parent.Is(syntax.Expression) {
-			return true
-		}
-	}
-	return false
 }
 
 // Lines are the whole lines that a survivor changes, in each version.

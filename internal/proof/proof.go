@@ -100,13 +100,24 @@ func (p Prover) Prove(ctx context.Context, t Test, sample Survivor, survivors []
 	first := error(Refusal{Reason: Blind})
 	for i, s := range survivors {
 		err := p.kills(ctx, t, s, line)
-		if refusal, refused := errors.AsType[Refusal](err); !refused || refusal.Reason != Blind && !refusal.Final && !isAboutTheBug(refusal) {
+		if err == nil {
+			return i, p.passesAgain(ctx, t, s, line)
+		} else if refusal, refused := errors.AsType[Refusal](err); !refused || refusal.Reason != Blind && !refusal.Final && !isAboutTheBug(refusal) {
 			return i, err
 		} else if errors.Is(first, Refusal{Reason: Blind}) {
 			first = err
 		}
 	}
 	return 0, first
+}
+
+// passesAgain is for a test that has passed on the original before.
+func (p Prover) passesAgain(ctx context.Context, t Test, s Survivor, line string) error {
+	trial, err := p.run(ctx, s, s.Source.Src, t.With, line)
+	if err == nil && !trial.Passed {
+		return Refusal{Reason: Flaky, Output: trial.Output}
+	}
+	return err
 }
 
 // Kills is for a test that has been proved on another survivor.
@@ -157,9 +168,8 @@ func (p Prover) kills(ctx context.Context, t Test, s Survivor, line string) erro
 		} else if onOriginal.Passed {
 			return p.repeats(ctx, t, s, line, onMutant)
 		}
-		plain, err := p.run(ctx, s, s.Source.Src, t.With, line)
-		if err != nil || !plain.Passed {
-			return cmp.Or(err, error(Refusal{Reason: Flaky, Output: plain.Output}))
+		if err := p.passesAgain(ctx, t, s, line); err != nil {
+			return err
 		}
 		usual, err := p.run(ctx, s, d.original, t.Without, "")
 		if err != nil || usual.Passed {

@@ -17,7 +17,7 @@ import (
 
 // bestGaps adds the first few of a run's open gaps.
 func (p *Page) bestGaps(r Run, most int) {
-	open, survivors := openGaps(r)
+	open, survivors := OpenGaps(r)
 	if open == nil {
 		return
 	}

@@ -30,7 +30,7 @@ func (rs Results) Annotations() ([]byte, error) {
 			annotate("warning", s.Line, s.last, unreadTitle, o.Reason)
 		}
 	}
-	open, _ := openGaps(rs.Runs...)
+	open, _ := OpenGaps(rs.Runs...)
 	for _, g := range open {
 		annotate("warning", store.Line{File: g.File, Line: g.Line}, g.Line, fmt.Sprintf("A gap in the tests (%s, %s)", g.ID, size(g)), gapText(g))
 	}

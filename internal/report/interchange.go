@@ -22,24 +22,24 @@ func document(value any) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// position counts from 1, and its column counts UTF-16 units, as both formats do.
-type position struct {
+// Position counts from 1, and its column counts UTF-16 units, as both formats do.
+type Position struct {
 	Line   int `json:"line"`
 	Column int `json:"column"`
 }
 
 func units(text string) int { return len(utf16.Encode([]rune(text))) }
 
-func positionAt(src []byte, offset int) position {
+func positionAt(src []byte, offset int) Position {
 	start := bytes.LastIndexByte(src[:offset], '\n') + 1
-	return position{1 + bytes.Count(src[:start], []byte("\n")), 1 + units(mutant.Text(src[start:offset]))}
+	return Position{1 + bytes.Count(src[:start], []byte("\n")), 1 + units(mutant.Text(src[start:offset]))}
 }
 
 // extent is where a record's edit lies. One that has no place gets the start of its line.
-func extent(r mutant.Record, src []byte) (start, end position, replacement string, placed bool) {
+func extent(r mutant.Record, src []byte) (start, end Position, replacement string, placed bool) {
 	edit, err := r.Place(src)
 	if err != nil {
-		start = position{max(1, r.Line), 1}
+		start = Position{max(1, r.Line), 1}
 		return start, start, r.Replacement, false
 	}
 	return positionAt(src, edit.Offset), positionAt(src, edit.End()), mutant.Text([]byte(edit.Replacement)), true
@@ -52,12 +52,45 @@ var strykerStatuses = map[mutant.Status]string{
 	mutant.NoCoverage: "NoCoverage", mutant.Equivalent: "Ignored",
 }
 
+// StrykerMutant is a mutant in Stryker's report and in its protocol for editors.
+type StrykerMutant struct {
+	ID          string   `json:"id"`
+	MutatorName string   `json:"mutatorName"`
+	Replacement string   `json:"replacement"`
+	Description string   `json:"description"`
+	Location    Location `json:"location"`
+	// The rest is left out for one that has no verdict.
+	Status       string   `json:"status,omitempty"`
+	StatusReason *string  `json:"statusReason,omitempty"`
+	Duration     *float64 `json:"duration,omitempty"`
+	KilledBy     []string `json:"killedBy,omitempty"`
+}
+
+// Location includes its start, and not its end.
+type Location struct {
+	Start Position `json:"start"`
+	End   Position `json:"end"`
+}
+
+// ForStryker places a record in its file's text.
+func ForStryker(r mutant.Record, src []byte) StrykerMutant {
+	start, end, replacement, placed := extent(r, src)
+	if _, exists := mutant.LineOffset(src, start.Line); !placed && !exists {
+		start.Line, end.Line = 1, 1
+	}
+	m := StrykerMutant{ID: r.ID, MutatorName: operator(r), Replacement: replacement, Description: r.Rationale, Location: Location{start, end}}
+	if r.Status != "" {
+		m.Status, m.StatusReason, m.Duration = cmp.Or(strykerStatuses[r.Status], "RuntimeError"), new(cmp.Or(r.KilledBy, r.Reason)), new(1000*r.Duration)
+	}
+	return m
+}
+
 // Stryker follows the mutation-testing-report-schema. A file whose source is not known is left out.
 func (rs Results) Stryker() ([]byte, error) {
 	type file struct {
-		Language string   `json:"language"`
-		Source   string   `json:"source"`
-		Mutants  []object `json:"mutants"`
+		Language string           `json:"language"`
+		Source   string           `json:"source"`
+		Mutants  []*StrykerMutant `json:"mutants"`
 	}
 	files, seen := map[string]*file{}, map[string]int{}
 	for _, run := range rs.Runs {
@@ -79,15 +112,8 @@ func (rs Results) Stryker() ([]byte, error) {
 			if seen[r.ID]++; seen[r.ID] > 1 {
 				id = fmt.Sprint(id, "-", seen[r.ID])
 			}
-			start, end, replacement, placed := extent(r, source.Text)
-			if _, exists := mutant.LineOffset(source.Text, start.Line); !placed && !exists {
-				start.Line, end.Line = 1, 1
-			}
-			files[r.File].Mutants = append(files[r.File].Mutants, object{
-				"id": id, "mutatorName": operator(r), "replacement": replacement, "description": r.Rationale, "duration": 1000 * r.Duration,
-				"location": object{"start": start, "end": end}, "status": cmp.Or(strykerStatuses[r.Status], "RuntimeError"),
-				"statusReason": cmp.Or(r.KilledBy, r.Reason),
-			})
+			m := ForStryker(r, source.Text)
+			m.ID, files[r.File].Mutants = id, append(files[r.File].Mutants, &m)
 		}
 	}
 	return document(object{
@@ -112,7 +138,7 @@ func (rs Results) SARIF() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		open, _ := openGaps(run)
+		open, _ := OpenGaps(run)
 		for _, g := range open {
 			example := g.Example()
 			rule := operator(example)

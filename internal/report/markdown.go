@@ -92,7 +92,7 @@ func changes(diff string) (lines []string) {
 func changedLines(diff string) string { return strings.Join(changes(diff), "\n") }
 
 func (m *markdown) gaps(rs Results) {
-	open, survivors := openGaps(rs.Runs...)
+	open, survivors := OpenGaps(rs.Runs...)
 	if open == nil {
 		return
 	}

@@ -185,8 +185,8 @@ func Formats() []Format {
 	}
 }
 
-// openGaps lists those of some runs that want a test, best first, and counts their survivors that do.
-func openGaps(runs ...Run) (open []gaps.Gap, survivors int) {
+// OpenGaps lists those of some runs that want a test, best first, and counts their survivors that do.
+func OpenGaps(runs ...Run) (open []gaps.Gap, survivors int) {
 	for _, r := range runs {
 		for _, g := range r.Gaps {
 			if g.Open > 0 {

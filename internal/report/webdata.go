@@ -123,7 +123,7 @@ func (rs Results) HTML() ([]byte, error) {
 			return nil, err
 		}
 	}
-	open, _ := openGaps(rs.Runs...)
+	open, _ := OpenGaps(rs.Runs...)
 	for _, gap := range open {
 		shown := webGap{ID: gap.ID, Summary: words.OneLine(gap.Summary), Advice: words.OneLine(advice(gap)), Remedy: words.OneLine(gap.Remedy)}
 		for _, id := range gap.Survivors[:gap.Open] {

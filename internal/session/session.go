@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 
+	"cerebrum/internal/config"
 	"cerebrum/internal/event"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/pipeline"
@@ -124,6 +125,9 @@ func (s *Session) lock() (err error) {
 	}
 	if s.unlock, err = lock(s.Options.Command); err != nil {
 		return err
+	}
+	if s.Project.Config.Path != "" {
+		_ = s.Project.Store().KeepSchema(config.Schema()) // Only an editor would miss it.
 	}
 	// A history that cannot be read is better found now than after the tests have run.
 	if _, err := s.Project.Store().Runs(); err != nil {

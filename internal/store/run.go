@@ -205,3 +205,24 @@ func Causes(counts map[string]int) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// LastOfEach keeps the last n runs of each module.
+func LastOfEach(runs []Run, n int) (kept []Run) {
+	for _, module := range ByModule(runs) {
+		kept = append(kept, module[max(0, len(module)-n):]...)
+	}
+	return kept
+}
+
+// ByModule groups runs, and keeps their order.
+func ByModule(runs []Run) [][]Run {
+	var groups [][]Run
+	for _, run := range runs {
+		if i := slices.IndexFunc(groups, func(g []Run) bool { return g[0].Module == run.Module }); i >= 0 {
+			groups[i] = append(groups[i], run)
+		} else {
+			groups = append(groups, []Run{run})
+		}
+	}
+	return groups
+}

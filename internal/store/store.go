@@ -17,6 +17,7 @@
 //	grades/<id>/               a grade's cases, answers and result
 //	blobs/                     the files that stored cases show, by hash
 //	workers/<n>/               a store for each of a fleet's workers that runs in this clone
+//	schema.json                the JSON Schema of cerebrum.yaml, for editors
 //	debug.log, debug.log.1     the debug log
 //	cache/                     what `clean` may remove
 //
@@ -24,6 +25,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,6 +66,15 @@ func (s Store) Create() error {
 		return fmt.Errorf("results cannot be stored: %w", err)
 	}
 	return nil
+}
+
+// KeepSchema writes that of the config, for editors, unless it is there.
+func (s Store) KeepSchema(text []byte) error {
+	path := filepath.Join(s.dir, "schema.json")
+	if old, _ := os.ReadFile(path); bytes.Equal(old, text) {
+		return nil
+	}
+	return errors.Join(s.Create(), atomicfile.WriteUnsynced(path, text))
 }
 
 // DropCache removes the cache, and reports whether there was one.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cerebrum/internal/indent"
 	"cerebrum/internal/lang"
 	"cerebrum/internal/syntax"
 )
@@ -44,7 +45,7 @@ func extend(f *syntax.File, code string) ([]byte, error) {
 	}
 	body = tidy(f.Language, body)
 	if home != f.Root() && len(home.Children) > 0 {
-		body = reindent(body, f.Src[lineStart(f.Src, home.Children[0].Start):home.Children[0].Start])
+		body = reindent(f.Path, body, f.Src[lineStart(f.Src, home.Children[0].Start):home.Children[0].Start])
 	}
 	gap := "\n\n"
 	if lang.Named(f.Language).NewTests.TwoBlankLines {
@@ -146,21 +147,11 @@ func mentions(f *syntax.File, name string) bool {
 	return name != "" && regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).Match(f.Src)
 }
 
-func reindent(code string, indent []byte) string {
-	if strings.TrimLeft(code, " \t") != code || len(bytes.TrimSpace(indent)) > 0 {
+func reindent(name, code string, depth []byte) string {
+	if strings.TrimLeft(code, " \t") != code || len(bytes.TrimSpace(depth)) > 0 {
 		return code
 	}
-	return indented(code, string(indent))
-}
-
-func indented(code, indent string) string {
-	lines := strings.Split(code, "\n")
-	for i, line := range lines {
-		if line != "" {
-			lines[i] = indent + line
-		}
-	}
-	return strings.Join(lines, "\n")
+	return indent.Change(name, code, "", string(depth))
 }
 
 func lineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }

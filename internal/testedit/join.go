@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cerebrum/internal/indent"
 	"cerebrum/internal/lang"
 	"cerebrum/internal/syntax"
 )
@@ -56,7 +57,7 @@ func joinGroup(f *syntax.File, member *syntax.Node, code string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	indent, leads := syntax.IndentBefore(f.Src, member.Start)
+	depth, leads := syntax.IndentBefore(f.Src, member.Start)
 	at := lineEnd(f.Src, member.End-1)
 	if !leads || at > member.Parent.End && !lang.Named(f.Language).Rewrites.Indented {
 		return nil, errors.New("it cannot go beside a test that shares its line with other code")
@@ -65,7 +66,7 @@ func joinGroup(f *syntax.File, member *syntax.Node, code string) ([]byte, error)
 	if f.Src[at-1] != '\n' {
 		gap += "\n"
 	}
-	return f.Insert(append(importsFor(f, imports), syntax.Insertion{At: at, Code: gap + indented(body, string(indent)) + "\n"})), nil
+	return f.Insert(append(importsFor(f, imports), syntax.Insertion{At: at, Code: gap + indent.Change(f.Path, body, "", string(depth)) + "\n"})), nil
 }
 
 // rowAt is the outermost element at an offset that has its own lines in a table, or nil.
@@ -86,7 +87,7 @@ func areRows(name, code string) bool {
 
 // joinTable puts rows after one, or before a last one that has no comma.
 func joinTable(f *syntax.File, row *syntax.Node, code string) ([]byte, error) {
-	indent, _ := syntax.IndentBefore(f.Src, row.Start)
+	depth, _ := syntax.IndentBefore(f.Src, row.Start)
 	at, table := lineEnd(f.Src, row.End-1), row.Parent
 	if strings.TrimSpace(string(f.Code()[row.End:at])) != "," {
 		at = lineStart(f.Src, row.Start)
@@ -94,7 +95,7 @@ func joinTable(f *syntax.File, row *syntax.Node, code string) ([]byte, error) {
 	if !strings.HasSuffix(strings.TrimSpace(string(syntax.Parse(f.Path, []byte(code+"\n")).Code())), ",") {
 		code += ","
 	}
-	content := f.Insert([]syntax.Insertion{{At: at, Code: indented(code, string(indent)) + "\n"}})
+	content := f.Insert([]syntax.Insertion{{At: at, Code: indent.Change(f.Path, code, "", string(depth)) + "\n"}})
 	// Code that closed the table could go on to do anything.
 	joined, grown := syntax.Parse(f.Path, content), syntax.Span{Start: table.Start, End: table.End + len(content) - len(f.Src)}
 	for n := range joined.Root().Within(grown) {

@@ -3,14 +3,11 @@
 package testedit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
-	"cerebrum/internal/outline"
+	"cerebrum/internal/indent"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/syntax"
 )
@@ -29,7 +26,7 @@ type Draft struct {
 
 // Add gives a file with a draft in it, and the draft's code, in which a test may have another name. old is nil for a new file.
 func Add(name string, old []byte, d Draft) (content []byte, code string, err error) {
-	code = dedented(d.Code)
+	code = dedented(name, d.Code)
 	f := syntax.Parse(name, old)
 	row := rowAt(f, d.Beside)
 	switch effect := sideEffect(syntax.Parse(name, []byte(code+"\n"))); {
@@ -59,58 +56,11 @@ func Add(name string, old []byte, d Draft) (content []byte, code string, err err
 }
 
 // dedented takes the indentation of its place off some code. Imports may stand before that without any.
-func dedented(code string) string {
-	indent := ""
+func dedented(name, code string) string {
 	for line := range strings.Lines(code) {
 		if text := strings.TrimLeft(line, " \t"); strings.TrimSpace(text) != "" && !importLine.MatchString(line) {
-			indent = line[:len(line)-len(text)]
-			break
+			return indent.Change(name, code, line[:len(line)-len(text)], "")
 		}
 	}
-	return strings.TrimPrefix(strings.ReplaceAll("\n"+code, "\n"+indent, "\n"), "\n")
-}
-
-// Changed names the tests of a file that are new or have other code. shared is set if anything else but imports has changed,
-// such as a helper or a table, on which any of its tests may rest. Either version may be nil.
-func Changed(name string, before, after []byte) (titles []string, shared bool) {
-	was, wasRest := testsOf(syntax.Parse(name, before))
-	now, rest := testsOf(syntax.Parse(name, after))
-	for _, t := range now {
-		if !slices.Contains(was, t) && !slices.Contains(titles, t.title) {
-			titles = append(titles, t.title)
-		}
-	}
-	return titles, slices.ContainsFunc(rest, func(line string) bool { return !slices.Contains(wasRest, line) })
-}
-
-type test struct{ title, code string }
-
-var testTitle = regexp.MustCompile(`^([Tt]est|Example|Fuzz)`)
-
-// testsOf gives a file's tests, and its other lines of code.
-func testsOf(f *syntax.File) (tests []test, rest []string) {
-	code := bytes.Clone(f.Src)
-	for _, c := range f.Comments() {
-		syntax.Fill(code[c.Start:c.End], ' ')
-	}
-	var spans []syntax.Span
-	for title, n := range outline.DeclaredTests(f) {
-		if n.Is(syntax.Expression) || testTitle.MatchString(title) && title != "TestMain" {
-			tests, spans = append(tests, test{title, fold(string(code[n.Start:n.End]))}), append(spans, n.Span)
-		}
-	}
-	for _, n := range f.Root().Children {
-		if n.Is(syntax.Import) {
-			spans = append(spans, n.Span)
-		}
-	}
-	for _, span := range spans {
-		syntax.Fill(code[span.Start:span.End], ' ')
-	}
-	for line := range strings.Lines(string(code)) {
-		if text := fold(line); text != "" {
-			rest = append(rest, text)
-		}
-	}
-	return tests, rest
+	return code
 }

@@ -55,6 +55,7 @@ func TestJoin(t *testing.T) {
 	for name, tc := range map[string]struct{ file, old, code, want string }{
 		"a class": {"test_a.py", class, "import os\n\n    def test_c(self):\n        os.getpid()",
 			"import a\nimport os\n\n\nclass Mixin:\n    def test_a(self):\n        pass\n\n    def test_c(self):\n        os.getpid()\n\n    def test_b("},
+		"a string of several lines":  {"test_a.py", class, "def test_c(self):\n    assert '''a\nb'''", "        assert '''a\nb'''\n"},
 		"a name that it may inherit": {"test_a.py", class, "def test_inherited(self):\n    pass", "    def test_inherited_2(self):"},
 		"a hook stays out of it":     {"test_a.py", class, "def setUp(self):\n    pass", "        pass\n\n\ndef setUp(self):"},
 		"a describe": {"a.test.js", "describe('a', () => {\n  §it('b', f);\n});\n", "it('c', () => {\n  g();\n});",

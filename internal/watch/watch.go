@@ -7,7 +7,6 @@ package watch
 import (
 	"context"
 	"errors"
-	"reflect"
 	"time"
 
 	"cerebrum/internal/event"
@@ -51,9 +50,11 @@ type Round struct {
 }
 
 type watch struct {
-	front     Front
-	files     *files
-	project   *project.Project
+	front   Front
+	files   *files
+	project *project.Project
+	warm    session.Warm
+	// session is nil until one has been opened.
 	session   *session.Session
 	survivors survivors
 	typing    typing
@@ -130,9 +131,7 @@ func (w *watch) round(ctx context.Context, saved <-chan struct{}) (round Round) 
 		}()
 		err = w.test(ctx, stop, &round)
 	}
-	if w.session != nil {
-		err = errors.Join(err, w.session.Close())
-	}
+	err = errors.Join(err, w.warm.Close())
 	round.Project, round.Err, round.Took = w.project, err, time.Since(began)
 	return round
 }
@@ -164,12 +163,6 @@ func (w *watch) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if w.session != nil && reflect.DeepEqual(p.Config, w.project.Config) {
-		return w.session.Refresh(ctx)
-	}
-	if w.session != nil {
-		opts.Seed = new(w.session.Want.Seed)
-	}
 	show := opts.Events
 	opts.Events = func(e event.Event) {
 		show(e)
@@ -177,12 +170,12 @@ func (w *watch) refresh(ctx context.Context) error {
 			w.front.Changed(judged.Record)
 		}
 	}
-	s, err := session.Open(ctx, p, opts, session.Use{Propose: true, Cache: true, Yields: true})
-	if errors.As(err, new(store.LockedError)) {
+	s, err := w.warm.Take(ctx, p, opts, session.Use{Propose: true, Cache: true, Yields: true})
+	if errors.As(err, new(store.LockedError)) && w.session == nil {
 		show.Note("waiting for another command to finish")
 	}
 	if err == nil {
-		w.project, w.session = p, s
+		w.project, w.session = s.Project, s
 	}
 	return err
 }

@@ -36,7 +36,7 @@ var Language = lang.Language{
 		Extend:          map[string]func(*builtin.Checker, *syntax.Node) []builtin.Change{"swallowed-error": returnSuccess},
 	},
 	Preset:   ecosystem,
-	NewTests: lang.NewTests{Format: tidy, Header: packageClause, Imports: placeImports},
+	NewTests: lang.NewTests{Name: regexp.MustCompile(`^(Test|Example|Fuzz)([^a-z]|$)`), Format: tidy, Header: packageClause, Imports: placeImports},
 	Rewrites: lang.Rewrites{Code: true, WholeFile: true, UnbracketedConditions: true, Formatter: func(preset.Dir, string) string { return "gofmt" }},
 	Watch:    watch,
 	IsPublic: isPublic,
