@@ -33,10 +33,10 @@ done
 # mypy refuses a top-level module that has the name of one of the interpreter's own.
 "$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" --explicit-package-bases "$languages/python/helpers" tools/live examples/reviewer/review.py
 "$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy" "$plugin" "$languages/python/see"
-LINT_MODULES="$tools/node/lint" "$tools/node/lint/node_modules/.bin/eslint" --config tools/eslint.config.mjs "$loop" "$languages"/javascript/*/*.cjs internal/report/web cmd/cerebrum/browser tools
+LINT_MODULES="$tools/node/lint" "$tools/node/lint/node_modules/.bin/eslint" --config tools/eslint.config.mjs "$loop" "$languages"/javascript/*/*.cjs internal/report/web cmd/cerebrum/browser cmd/cerebrum/clients tools
 "$tools/node/lint/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 internal/report/web/*.js
 "$tools/node/lint/node_modules/.bin/tsc" --allowJs --checkJs --noEmit --strict --target es2022 --module nodenext --skipLibCheck \
-  --typeRoots "$tools/node/lint/node_modules/@types" "$loop"/* "$languages"/javascript/*/*.cjs
+  --typeRoots "$tools/node/lint/node_modules/@types" "$loop"/* "$languages"/javascript/*/*.cjs tools/pack/launcher.cjs
 optional "$tools/actionlint/bin/actionlint"
 if [ -d "$tools/codenarc" ] || [ "${CI:-}" = true ]; then
   java -XX:TieredStopAtLevel=1 -cp "$tools/codenarc/*" org.codenarc.CodeNarc -basedir="$languages/java/helpers" -includes='*.gradle' \

@@ -24,7 +24,10 @@ jobs:
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.os }}
-          path: dist/*.tar.gz
+          path: |
+            dist/*.tar.gz
+            dist/*.whl
+            dist/*.tgz
   publish:
     needs: archive
     runs-on: ubuntu-latest
@@ -38,5 +41,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum -- *.tar.gz >checksums.txt
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*.tar.gz checksums.txt
+          sha256sum -- *.tar.gz *.whl *.tgz >checksums.txt
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*.tar.gz ./*.whl ./*.tgz checksums.txt

@@ -32,6 +32,9 @@ func TestEdits(t *testing.T) { runScripts(t, "edits") }
 // TestGaps is about why survivors went unnoticed, and how they are grouped.
 func TestGaps(t *testing.T) { runScripts(t, "gaps") }
 
+// TestServing has the servers for agents and editors, and the packages that bring the program to them.
+func TestServing(t *testing.T) { runScripts(t, "serve") }
+
 // TestGrade runs the transcripts of `grade`.
 func TestGrade(t *testing.T) { runScripts(t, "grade") }
 

@@ -39,7 +39,7 @@ type Experiment struct {
 // Alone gives a Line that runs only some tests of a file, or with no titles all of them. It is "" if the test tool is not known.
 func Alone(setup *preset.Setup, file string, titles []string) string {
 	kind, unfit := all.Fitting(setup)
-	if rel, inside := preset.Below(setup.Dir.Path, file); unfit == nil && inside {
+	if rel, inside := preset.Below(setup.Dir.Path, file); unfit == nil && inside && kind.Alone != nil {
 		return kind.Alone(setup, rel, titles)
 	}
 	return ""

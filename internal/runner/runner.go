@@ -33,7 +33,7 @@ type Kind struct {
 	Fits func(*preset.Setup) error
 	// Builds, if set, reports that Plan checks all that the module's own `build` does. Otherwise the judge runs that.
 	Builds func(*preset.Setup) bool
-	// Alone rewrites the test command to run only the tests of a file that have some titles, or with none all. The file is named
+	// Alone, if set, rewrites the test command to run only the tests of a file that have some titles, or with none all. The file is named
 	// from the module's root. It may run more, and gives "" if it cannot do better than all.
 	Alone func(setup *preset.Setup, file string, titles []string) string
 	// Open makes a runner for a module that Fits. It starts nothing yet.

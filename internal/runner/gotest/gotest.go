@@ -2,6 +2,9 @@
 //
 //	type-check each -> compile all into the test binaries -> trace the tests -> one process a mutant
 //
+// A test that never runs a mutant can still fail from what the mutant left behind. So only slow tests are skipped, only where the
+// mutant can leave nothing, and a failure with some skipped counts only if the package's whole suite fails too.
+//
 // docs/go-runner.md lists what it leaves to the command runner.
 package gotest
 

@@ -2,6 +2,10 @@
 // The scripts in helpers take over from the project's own test command, and load the source and the
 // tests afresh for each trial. docs/javascript-runner.md says which trials settle a mutant, and what is
 // handed to the command runner.
+//
+// Each worker first runs the suite twice in one process, which finds what each test reaches and proves that it can be run again.
+// Under Vitest and Jest a batch's mutants are compiled in once, behind switches. A mutant is written to its file where no switch
+// holds it, where a switch would hide a type error, where tests start a process or have projects, and always under Mocha.
 package js
 
 import (

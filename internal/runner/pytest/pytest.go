@@ -1,6 +1,11 @@
 // Package pytest tests Python mutants without starting pytest for each. The plugin in cerebrum_pytest
 // imports and collects once in each worker, and forks for each trial. docs/pytest-runner.md says which
 // trials settle a mutant, and what is handed to the command runner.
+//
+// A mutant in a function's body is forked from after collection, with the function's code replaced. One that runs at import is
+// forked from before collection, or from before any conftest.py if one imports its file. A worker keeps one more process, which has
+// run the tests before the mutant's first unmutated, and takes mutants in an order that lets it move forward. A kill counts only
+// if no test before its killer was left out.
 package pytest
 
 import (

@@ -143,15 +143,15 @@ func gapsAnswer(tool, what string, runs []report.Run, unread []store.Omission) (
 	switch {
 	case !finished:
 		a.Summary, a.Next = a.Summary+" The time ran out before the rest.", "Call "+tool+" again in the same way, which carries on from here."
-	case open != nil:
+	case len(open) > 0:
 		a.Next = writeTests
 	case uncovered != nil:
 		a.Next = "Write tests that run the uncovered lines and check what they do, then call " + tool + " again."
 	case tally.Error > 0:
 		a.Next = fmt.Sprintf("%s got no verdict that can be trusted, which flaky tests cause. Mend those, then call %s again.", words.Count(tally.Error, "bug"), tool)
-	case unread != nil:
+	case len(unread) > 0:
 		a.Next = "The source under unread was not checked, so review its tests yourself."
-	case runs == nil:
+	case tally.Killed+tally.Survived == 0:
 		a.Done, a.Summary = true, "There is no code to plant a bug in, in "+what+"."
 		a.Next = "If you expected some, call check_change with an earlier base, or list_gaps with a path."
 	default:

@@ -95,7 +95,7 @@ func (s *server) proveTests(ctx context.Context, c call, in proveTestsInput) (a 
 	if err != nil {
 		return a, err
 	}
-	if runs = store.LastOfEach(runs, 1); runs == nil {
+	if runs = store.LastOfEach(runs, 1); len(runs) == 0 {
 		return a, errors.New("it is not known yet which tests are new; call check_change or list_gaps first, and write the tests after that")
 	}
 	wanted, err := s.wanted(c, runs, in.IDs)
@@ -124,7 +124,7 @@ func (s *server) proveTests(ctx context.Context, c call, in proveTestsInput) (a 
 	case slices.ContainsFunc(a.Bugs, func(b bug) bool { return b.Status == survived }):
 		a.Next = "These bugs still survive. " + writeTests
 	default:
-		a.Done, a.Next = open == nil, "Call check_change, to see whether a gap is left."
+		a.Done, a.Next = len(open) == 0, "Call check_change, to see whether a gap is left."
 	}
 	return a, nil
 }
