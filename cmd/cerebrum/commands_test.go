@@ -36,7 +36,7 @@ func commands() map[string]func(*script, bool, []string) {
 		"project": project, "commit": commit, "needs": needs, "exits": exits, "unescape": unescape, "replace": replace,
 		"verdicts": verdicts, "judged": judged, "lastrun": lastRun, "field": field, "sql": query, "applies": applies,
 		"model": startModel, "requests": requests, "fingerprint": fingerprint, "await": await, "gone": gone, "same": same,
-		"likeinit": likeInit, "outcomes": outcomes, "firstgap": firstGap,
+		"likeinit": likeInit, "outcomes": outcomes, "firstgap": firstGap, "follows": follows,
 	} {
 		all[name] = func(ts *script, neg bool, args []string) {
 			if neg {
