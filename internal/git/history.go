@@ -79,11 +79,12 @@ func (r Repo) Revert(ctx context.Context, f ChangedFile, now []byte) (reverted [
 		}
 	}
 	before, after := versions[0], versions[1]
-	if (now == nil) == (after == nil) && bytes.Equal(now, after) {
+	switch {
+	case (now == nil) == (after == nil) && bytes.Equal(now, after):
 		return before, true, nil
-	} else if before == nil {
+	case before == nil:
 		return nil, false, nil
-	} else if now == nil || after == nil {
+	case now == nil || after == nil:
 		return now, false, nil
 	}
 	dir, err := tempFiles(now, after, before)

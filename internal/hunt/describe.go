@@ -73,7 +73,7 @@ func (h *Map) testsOf(fn *function) []string {
 	if near := preset.NearTests(h.module.Setup.Dir, fn.file.Path); naming == nil && others == nil {
 		add(near[:min(len(near), filesRead)], func(_, code string) bool { return strings.Contains(code, fn.name()+"(") })
 	}
-	all := append(naming, others...)
+	all := slices.Concat(naming, others)
 	return all[:min(len(all), mostOfEach)]
 }
 

@@ -38,6 +38,9 @@ type OwnTest struct {
 	Output string `json:"output,omitempty"`
 }
 
+// KillsNothing is the Reason of a test that has no other fault.
+const KillsNothing = "it kills none of the last run's survivors"
+
 // Prove gives the tests that have changed since some runs the proof that Kill gives a model's. It stores nothing.
 func Prove(ctx context.Context, p *project.Project, opts session.Options, runs []store.Run, wanted []Wanted) (result Proving, err error) {
 	s, err := session.Open(ctx, p, opts, session.Use{})
@@ -245,7 +248,7 @@ func (p *proving) list() (all []OwnTest) {
 		case t.refusal == nil:
 			own.Kills = evidence.Union(t.kills, []string{t.killed})
 		case t.refusal.Reason == proof.Blind:
-			own.Reason = "it kills none of the last run's survivors"
+			own.Reason = KillsNothing
 		default:
 			own.Reason, own.Output = t.refusal.Reason, lastLines(p.outcomes.redact(t.refusal.Output))
 		}
@@ -257,11 +260,12 @@ func (p *proving) list() (all []OwnTest) {
 // Open lists the survivors that were asked for, and that no proved or older test kills.
 func (p Proving) Open(wanted []Wanted) []Attempt {
 	return slices.DeleteFunc(slices.Clone(p.Survivors), func(s Attempt) bool {
-		return s.isClosed() || !slices.ContainsFunc(wanted, func(w Wanted) bool { return w.ID == s.ID && w.Asked })
+		return s.IsClosed() || !slices.ContainsFunc(wanted, func(w Wanted) bool { return w.ID == s.ID && w.Asked })
 	})
 }
 
-func (a Attempt) isClosed() bool {
+// IsClosed reports that a proved or older test kills it.
+func (a Attempt) IsClosed() bool {
 	return a.Outcome == mutant.Proved || a.Outcome == mutant.AlreadyCaught
 }
 
@@ -272,7 +276,7 @@ func (p Proving) Refused() int {
 
 // Summary is one sentence.
 func (p Proving) Summary(wanted []Wanted) string {
-	switch closed := len(slices.DeleteFunc(slices.Clone(p.Survivors), func(s Attempt) bool { return !s.isClosed() })); {
+	switch closed := len(slices.DeleteFunc(slices.Clone(p.Survivors), func(s Attempt) bool { return !s.IsClosed() })); {
 	case len(p.Survivors) == 0 && len(p.Tests) == 0:
 		return "The last run has no survivor to prove a test on."
 	case len(p.Tests) == 0:

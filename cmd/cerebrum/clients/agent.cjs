@@ -60,8 +60,10 @@ async function guards() {
   const edits = [["* 9", "* 8"], ["/ 10", "/ 10 + 0 % ($2 + 1) + ($2 == 7)"], ["absent", "x"]];
   const tried = await ask("try_mutants", { mutants: edits.map(([original, replacement]) => ({ file: "price.sh", line: 4, original, replacement })) });
   assert.deepEqual(tried.bugs.map((b) => b.status), ["killed", "survived", "invalid"]);
+  assert.match((await ask("check_change")).next, /1 bug from try_mutants/);
   fs.appendFileSync("test.sh", '[ "$(total 100 7)" = 630 ]\n');
   assert.ok((await ask("prove_tests", { ids: [tried.bugs[1].id] })).done);
+  assert.doesNotMatch((await ask("check_change")).next, /try_mutants\. Write/);
   fs.appendFileSync("test.sh", "false\n");
   await refused("list_gaps", {}, /Make the tests pass/);
   execSync("git checkout -q test.sh");

@@ -33,7 +33,7 @@ func WithUndone(mutants []mutant.Mutant, f *syntax.File, hunks []git.Hunk) []mut
 		at, _ := slices.BinarySearchFunc(mutants, e.Line, func(m mutant.Mutant, line int) int { return m.Line - line })
 		mutants = slices.Insert(mutants, at, mutant.Mutant{
 			Edit: e, File: f.Path, Type: mutant.Logic, Severity: mutant.High, SeveritySource: "heuristic", Origin: mutant.FromRules, Rule: UndoRule,
-			Rationale: "This part of the change is undone.",
+			Rationale: "The code is as it was before the change.",
 		})
 	}
 	return mutants

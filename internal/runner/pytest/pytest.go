@@ -56,7 +56,7 @@ func alone(setup *preset.Setup, file string, titles []string) string {
 			words = append(words, word)
 		}
 	}
-	line.Words = append(words, shell.Quote("./"+file))
+	line.Words = slices.Concat(words, []string{shell.Quote("./" + file)})
 	if titles != nil {
 		line.Words = append(line.Words, "-k", shell.Quote(strings.Join(titles, " or ")))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"cerebrum/internal/gaps"
 	"cerebrum/internal/mutant"
+	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/words"
 )
 
@@ -17,8 +18,8 @@ const (
 	// These bound, in characters, one text and one error.
 	longestText, longestError = 300, 4000
 	mostWarnings              = 3
-	// bugsShown is how many of its bugs a gap has in a list of gaps.
-	bugsShown = 6
+	// bugsShown is how many of its bugs a gap has in a list of gaps, and undoneShown how many of those may be old code.
+	bugsShown, undoneShown = 6, 2
 )
 
 // Paging is a part of every tool's input.
@@ -81,14 +82,21 @@ func clipped(text string, most int) string {
 	return text
 }
 
+const oldCode = "This is the code from before the change. If that part only tidies, accept this bug."
+
 func bugOf(r mutant.Record) bug {
 	sides := map[byte][]string{}
 	_, hunks, _ := strings.Cut(words.Plain(r.Readable()), "\n@@")
 	for line := range strings.Lines(hunks) {
-		sides[line[0]] = append(sides[line[0]], strings.Fields(line[1:])...)
+		sides[line[0]] = append(sides[line[0]], strings.TrimSpace(line[1:]))
 	}
-	side := func(mark byte) string { return clipped(strings.Join(sides[mark], " "), longestText) }
-	b := bug{ID: r.ID, Line: r.Line, Original: side('-'), Mutated: side('+'), Detail: cmp.Or(r.Observed, r.KilledBy, r.Reason)}
+	side := func(mark byte) string { return clipped(strings.Join(sides[mark], "\n"), longestText) }
+	b := bug{ID: r.ID, Line: r.Line, Original: side('-'), Mutated: side('+'), Detail: cmp.Or(r.Observed, r.Reason)}
+	if r.KilledBy != "" {
+		b.Detail = "It fails " + r.KilledBy + "."
+	} else if r.Rule == builtin.UndoRule {
+		b.Detail = oldCode
+	}
 	if hunks == "" {
 		b.Original, b.Mutated = clipped(r.Original, longestText), clipped(r.Replacement, longestText)
 	}
@@ -96,15 +104,20 @@ func bugOf(r mutant.Record) bug {
 	return b
 }
 
-// gapOf shows one bug of each line first, since those differ most.
+// gapOf shows one bug of each line first, since those differ most. Of the undone parts of a change it shows few, since a
+// refactoring has many that no test can notice.
 func gapOf(g gaps.Gap) gap {
-	shown := gap{ID: g.ID, File: g.File, Function: g.Function, Summary: clipped(words.OneLine(g.Summary), longestText), TestFile: g.TestFile, MoreBugs: max(0, g.Open-bugsShown)}
-	seen := map[string]bool{}
+	shown := gap{ID: g.ID, File: g.File, Function: g.Function, Summary: clipped(words.OneLine(g.Summary), longestText), TestFile: g.TestFile}
+	seen, undone := map[string]bool{}, 0
 	for _, r := range append(g.Lines(), g.Members[:g.Open]...) {
-		if !seen[r.ID] && len(shown.Bugs) < bugsShown {
+		if r.Rule == builtin.UndoRule {
+			undone++
+		}
+		if !seen[r.ID] && len(shown.Bugs) < bugsShown && (r.Rule != builtin.UndoRule || undone <= undoneShown) {
 			seen[r.ID], shown.Bugs = true, append(shown.Bugs, bugOf(r))
 		}
 	}
+	shown.MoreBugs = g.Open - len(shown.Bugs)
 	return shown
 }
 

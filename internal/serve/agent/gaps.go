@@ -21,7 +21,7 @@ import (
 	"cerebrum/internal/words"
 )
 
-const checkChangeHelp = `Find what the tests miss in the code that has changed: the uncommitted edits, and the commits of this branch. Call it after you change code or tests.
+const checkChangeHelp = `Find what the tests miss in the code that has changed: the uncommitted edits, and the commits of this branch. Call it after you change code, and again once prove_tests has seen your new tests.
 It plants small bugs on the changed lines, in a copy of the project, and runs the tests on each. It returns the gaps, each a group of bugs that no test noticed, with the cause and the test file to add to, and the changed lines that no test runs.
 The tests must pass first. The first call takes longest; later ones test only what an edit can affect.`
 
@@ -93,7 +93,7 @@ func bugsOf(p *project.Project, id string) (a answer, err error) {
 }
 
 const writeTests = "Write tests that pass now and would fail with these bugs, then call prove_tests. " +
-	"If no input can tell a bug from the original, simplify that code, or end its line with the comment `cerebrum:ignore REASON`."
+	"If no input can tell a bug from the original, dismiss it in a shell: `cerebrum accept ID... --reason TEXT`."
 
 func (s *server) findGaps(ctx context.Context, c call, what string, seconds int) (a answer, err error) {
 	session, err := s.take(ctx, c)
@@ -114,7 +114,14 @@ func (s *server) findGaps(ctx context.Context, c call, what string, seconds int)
 		return a, err
 	}
 	runs, err := report.Load(c.project.Store(), result.Runs, accepted)
-	return gapsAnswer(c.tool, what, runs, result.Command.Unread), err
+	a = gapsAnswer(c.tool, what, runs, result.Command.Unread)
+	if ignores := slices.DeleteFunc(result.Command.Exemptions.Added, func(e store.Exemption) bool { return e.ID != "" }); len(ignores) > 0 {
+		a.Summary += fmt.Sprintf(" The change adds %s, under which nothing is checked.", words.Count(len(ignores), "ignore comment"))
+	}
+	if a.Done && len(s.tried) > 0 {
+		a.Next = fmt.Sprintf("The built-in rules find nothing more, but no test is proved for %s from try_mutants. Write one, then call prove_tests.", words.Count(len(s.tried), "bug"))
+	}
+	return a, err
 }
 
 func gapsAnswer(tool, what string, runs []report.Run, unread []store.Omission) (a answer) {
@@ -138,7 +145,7 @@ func gapsAnswer(tool, what string, runs []report.Run, unread []store.Omission) (
 		a.Summary += fmt.Sprintf(", and the project has accepted %d more", accepted)
 	}
 	if a.Summary += "."; uncovered != nil {
-		a.Summary += fmt.Sprintf(" No test runs %s.", words.Count(len(uncovered), "line"))
+		a.Summary = fmt.Sprintf("No test runs %s, so no bug was planted there. Elsewhere: %s", words.Count(len(uncovered), "line"), a.Summary)
 	}
 	switch {
 	case !finished:
@@ -146,7 +153,7 @@ func gapsAnswer(tool, what string, runs []report.Run, unread []store.Omission) (
 	case len(open) > 0:
 		a.Next = writeTests
 	case uncovered != nil:
-		a.Next = "Write tests that run the uncovered lines and check what they do, then call " + tool + " again."
+		a.Next = "Write tests that run the uncovered lines and check what they do, then call prove_tests."
 	case tally.Error > 0:
 		a.Next = fmt.Sprintf("%s got no verdict that can be trusted, which flaky tests cause. Mend those, then call %s again.", words.Count(tally.Error, "bug"), tool)
 	case len(unread) > 0:

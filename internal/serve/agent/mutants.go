@@ -85,6 +85,9 @@ var statuses = map[mutant.Status]string{
 	mutant.Equivalent: "equivalent", mutant.Flaky: "not judged", mutant.Error: "not judged",
 }
 
+// leftShown bounds the survivors in an answer of prove_tests, which the agent has seen before.
+const leftShown = 8
+
 type proveTestsInput struct {
 	IDs []string `json:"ids,omitempty" jsonschema:"The gaps or bugs that the tests are meant to close. The default is all."`
 	Paging
@@ -110,7 +113,10 @@ func (s *server) proveTests(ctx context.Context, c call, in proveTestsInput) (a 
 		a.Tests = append(a.Tests, test{t.File, t.Name, t.Proved, len(t.Kills), t.Reason, clipped(words.Plain(t.Output), longestError/4)})
 	}
 	open := result.Open(wanted)
-	for _, left := range open {
+	s.tried = slices.DeleteFunc(s.tried, func(w kill.Wanted) bool {
+		return slices.ContainsFunc(result.Survivors, func(a kill.Attempt) bool { return a.ID == w.ID && (a.IsClosed() || a.Outcome == mutant.Stale) })
+	})
+	for _, left := range open[:min(len(open), leftShown)] {
 		b := bugOf(wanted[slices.IndexFunc(wanted, func(w kill.Wanted) bool { return w.ID == left.ID })].Record)
 		b.File, b.Status, b.Detail = left.File, survived, clipped(words.OneLine(left.Reason), longestText)
 		if left.Outcome == mutant.Stale {
@@ -119,10 +125,13 @@ func (s *server) proveTests(ctx context.Context, c call, in proveTestsInput) (a 
 		a.Bugs = append(a.Bugs, b)
 	}
 	switch a.Summary = result.Summary(wanted); {
-	case result.Refused() > 0:
+	case slices.ContainsFunc(result.Tests, func(t kill.OwnTest) bool { return !t.Proved && t.Reason != kill.KillsNothing }):
 		a.Next = "Mend or remove each test that is refused, then call prove_tests again."
+	case result.Refused() > 0:
+		a.Next = "A test that kills no survivor is not proved, but does no harm. If it was meant for one, make it check more and call prove_tests again. " +
+			"If it guards something else, such as a bug that you have just fixed, keep it and call check_change."
 	case slices.ContainsFunc(a.Bugs, func(b bug) bool { return b.Status == survived }):
-		a.Next = "These bugs still survive. " + writeTests
+		a.Next = "These are the first of the bugs that still survive; check_change gives all. " + writeTests
 	default:
 		a.Done, a.Next = len(open) == 0, "Call check_change, to see whether a gap is left."
 	}

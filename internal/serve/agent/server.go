@@ -22,7 +22,7 @@ import (
 )
 
 const instructions = `Cerebrum shows whether tests would notice a bug. It plants small bugs in a copy of the project, one at a time, and runs the tests on each.
-A bug that no test notices is a survivor, and a gap is a group of those that one test should close.
+A bug that no test notices is a survivor, and a gap is a group of those, mostly in one function.
 After you change code: check_change, write a test for each gap, prove_tests, and check_change again. Each answer ends with the next step.`
 
 type server struct {
