@@ -35,8 +35,8 @@ var (
 	cerebrum = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
 	runs     = flag.Int("runs", 3, "how many runs each figure is the median of")
 	workers  = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
-	peerName = flag.String("peer", "gremlins", "gremlins, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
-	source   = flag.String("source", "", "what a peer other than gremlins is to mutate, with commas between")
+	peerName = flag.String("peer", "gremlins", "gremlins, cargo-mutants, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
+	source   = flag.String("source", "", "what a peer for Python or JavaScript is to mutate, with commas between")
 	types    = flag.Bool("types", false, "give Stryker its TypeScript checker; Cerebrum follows the build of the project")
 )
 
@@ -53,6 +53,8 @@ func (b bench) peer() (peer, error) {
 	switch {
 	case *peerName == "gremlins":
 		return gremlins{b}, nil
+	case *peerName == "cargo-mutants":
+		return cargoMutants{b}, nil
 	case *source == "":
 		return nil, errors.New("this peer needs -source")
 	case *peerName == "mutmut":

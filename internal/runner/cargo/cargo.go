@@ -1,0 +1,149 @@
+// Package cargo tests Rust mutants without a build each. It takes them in batches:
+//
+//	copy each mutant's function body -> build, dropping those that do not compile -> record `cargo test` -> run its programs again
+//
+// A mutant gets a copy of the whole body, since the compiler checks each such copy just as it would the mutated function. A switch around
+// less would lend the mutant the original's types. docs/cargo-runner.md lists what is left to the command runner.
+package cargo
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cerebrum/internal/preset"
+	"cerebrum/internal/runner"
+	"cerebrum/internal/runner/host"
+	"cerebrum/internal/shell"
+)
+
+// Kind describes this runner.
+var Kind = runner.Kind{Name: "cargo", Title: "Cargo", Call: "`cargo test`", Fits: fits, Builds: builds, Open: open}
+
+//go:embed helpers
+var helpers embed.FS
+
+// call is a `cargo test`, taken apart.
+type call struct {
+	shell.Call
+	// cargo is the program with its toolchain. own are the arguments of `cargo test`, and rest those from "--" on.
+	cargo, own, rest []string
+}
+
+var unknownFlag = regexp.MustCompile(`^(--(target|target-dir|no-run|doc|config|message-format|manifest-path)(=|$)|-Z)`)
+
+func parse(line string) (c call, err error) {
+	if c.Call, err = shell.ParseCall(line); err != nil {
+		return c, runner.ErrOtherTool
+	}
+	at := slices.Index(c.Words, "test")
+	if at < 1 || c.Words[0] != "cargo" || at > 2 || at == 2 && !strings.HasPrefix(c.Words[1], "+") {
+		return c, runner.ErrOtherTool
+	}
+	c.cargo, c.own = c.Words[:at], c.Words[at+1:]
+	if dashes := slices.Index(c.own, "--"); dashes >= 0 {
+		c.own, c.rest = c.own[:dashes], c.own[dashes:]
+	}
+	for _, word := range c.own {
+		if text, literal := shell.Unquote(word); !literal || unknownFlag.MatchString(text) {
+			return c, fmt.Errorf("the Cargo runner does not take %s", word)
+		}
+	}
+	return c, nil
+}
+
+// line is a call of the same cargo, with some more variables.
+func (c call) line(variables []string, words ...[]string) string {
+	c.Words = slices.Concat(c.cargo, slices.Concat(words...))
+	return c.With(variables...)
+}
+
+func fits(setup *preset.Setup) error {
+	_, err := parse(setup.Module.Test)
+	return err
+}
+
+func builds(setup *preset.Setup) bool { return setup.Module.Build == setup.Build }
+
+// tool is the runner.Runner.
+type tool struct {
+	module  runner.Module
+	call    call
+	project project
+	workers []*worker
+	batch   *schema
+}
+
+func open(m runner.Module) runner.Runner {
+	c, _ := parse(m.Setup.Module.Test) // It fits.
+	t := &tool{module: m, call: c}
+	for _, w := range m.Workers {
+		t.workers = append(t.workers, &worker{Worker: w, call: c, rules: m.Rules})
+	}
+	return t
+}
+
+// Cargo hands doc tests to a runner from Rust 1.89 on.
+const oldest, newestTested = 89, 95
+
+var release = regexp.MustCompile(`^cargo 1\.(\d+)\S*`)
+
+// Trace only looks at the workspace. Its tests can be traced once a batch is compiled in.
+func (t *tool) Trace(ctx context.Context) (found runner.Trace, err error) {
+	res, err := t.workers[0].ask(ctx, t.call.line(nil, []string{"--version"}))
+	if err != nil {
+		return found, err
+	}
+	version, minor := release.FindStringSubmatch(string(res.Stdout)), 0
+	if version != nil {
+		minor, _ = strconv.Atoi(version[1]) // It has only digits.
+	}
+	if minor < oldest {
+		return found, runner.Unfitf("it needs Rust 1.%d or later", oldest)
+	} else if minor > newestTested {
+		found.Untested = version[0]
+	}
+	t.project, err = readProject(ctx, t.workers[0], t.module)
+	return found, err
+}
+
+// Prepare has each worker build for itself, since paths are compiled into tests.
+func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runner.Trace, err error) {
+	if t.batch, err = newSchema(t.module.Snapshot.Read, t.project, mutants); err != nil || !t.batch.holdsAny() {
+		return found, err
+	}
+	t.module.Step(fmt.Sprintf("compiling %d mutants into the tests", len(mutants)))
+	// The first finds those that do not compile. The others build their dependencies meanwhile.
+	sifted := make(chan struct{})
+	var failure error
+	for _, w := range t.workers {
+		if err := w.reset(); err != nil {
+			return found, err
+		}
+	}
+	err = host.Each(t.workers, func(w *worker) (err error) {
+		var b built
+		if w == t.workers[0] {
+			b, failure = w.sift(ctx, t.batch)
+			close(sifted)
+		} else if err := w.warm(ctx, t.project.roots); err != nil {
+			return err
+		}
+		if <-sifted; failure != nil || !t.batch.holdsAny() {
+			return failure
+		} else if err := w.record(ctx, t.batch, b); err != nil {
+			return err
+		}
+		return w.trace(ctx)
+	})
+	if err != nil || !t.batch.holdsAny() {
+		return found, err
+	}
+	return t.workers[0].evidence(), nil
+}
+
+func (t *tool) Close() {}

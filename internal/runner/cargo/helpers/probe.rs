@@ -1,0 +1,79 @@
+//! Cerebrum's switch. It becomes a module of each library and program of the workspace, in any edition and under `no_std`.
+//!
+//! It is set and heard through files, which a child process with an empty environment finds too.
+#![allow(dead_code, unused_extern_crates, unused_qualifications)]
+
+extern crate std;
+
+use self::std::cell::Cell;
+use self::std::fs::{File, OpenOptions};
+use self::std::io::{Read, Write};
+use self::std::sync::atomic::{AtomicU64, Ordering};
+use self::std::sync::OnceLock;
+
+/// This is mostFunctions in schema.go.
+const FUNCTIONS: usize = 4096;
+
+/// A mutant of 0 is none. Past `limit` turns, its function counts as endless.
+struct Setting {
+    mutant: u64,
+    function: u64,
+    limit: u64,
+}
+
+static TURNS: [AtomicU64; FUNCTIONS] = [const { AtomicU64::new(0) }; FUNCTIONS];
+
+self::std::thread_local! {
+    static ENTERED: [Cell<bool>; FUNCTIONS] = const { [const { Cell::new(false) }; FUNCTIONS] };
+}
+
+fn setting() -> &'static Setting {
+    static SETTING: OnceLock<Setting> = OnceLock::new();
+    SETTING.get_or_init(|| {
+        let mut file = File::open(concat!(env!("CEREBRUM_PROBE"), "/setting")).ok();
+        let mut next = || {
+            let mut bytes = [0; 8];
+            let read = file.as_mut().map(|f| f.read_exact(&mut bytes));
+            read.map_or(0, |_| u64::from_le_bytes(bytes))
+        };
+        Setting { mutant: next(), function: next(), limit: next() }
+    })
+}
+
+/// Appends a line in one write, which is cut if the thread's name is very long. Nothing is allocated for it.
+fn log(what: &str, function: usize, turns: u64) {
+    let what = self::std::env::var_os("CEREBRUM_BUILDING").map_or(what, |_| "built");
+    let mut line = [b'\n'; 1024];
+    let mut rest = &mut line[..1023];
+    let _ = writeln!(rest, "{} {} {} {}", what, function, turns, self::std::thread::current().name().unwrap_or(""));
+    let length = 1024 - rest.len();
+    if let Ok(mut file) = OpenOptions::new().append(true).open(concat!(env!("CEREBRUM_PROBE"), "/log")) {
+        let _ = file.write_all(&line[..length]);
+    }
+}
+
+/// Starts a function, and says which of its bodies to run.
+pub(crate) fn enter(function: usize) -> u64 {
+    let setting = setting();
+    let watched = setting.mutant == 0 || setting.function == function as u64;
+    if watched && !ENTERED.with(|entered| entered[function].replace(true)) {
+        log("entered", function, 0);
+    }
+    turn(function);
+    setting.mutant
+}
+
+/// Counts a call, or a turn of a loop.
+pub(crate) fn turn(function: usize) {
+    let setting = setting();
+    if setting.mutant != 0 && setting.function != function as u64 {
+        return;
+    }
+    let turns = TURNS[function].fetch_add(1, Ordering::Relaxed) + 1;
+    if setting.mutant == 0 && turns >= 1024 && turns & (turns - 1) == 0 {
+        log("turned", function, turns);
+    } else if turns == setting.limit {
+        log("looped", function, turns);
+        self::std::process::exit(101);
+    }
+}

@@ -1,0 +1,13 @@
+#!/bin/sh
+# Cargo starts each test program through this. It runs the program, and keeps all that it takes to run it again.
+unset CEREBRUM_BUILDING
+home=${0%/*}
+call=$(mktemp -d "$home/calls/XXXXXX") || exit
+env -0 >"$call/env"
+printf '%s\0' "$PWD" "$@" >"$call/args"
+# rustdoc deletes a doc test's program when it has run.
+ln "$1" "$call/program" 2>/dev/null || cp "$1" "$call/program"
+RUSTC_WRAPPER=$home/notice.sh "$@"
+code=$?
+echo "$code" >"$call/exit"
+exit "$code"
