@@ -76,6 +76,8 @@ type Suite struct {
 	AllLoads bool
 	// OneProcess is set if all tests share a process. Otherwise those of each suite do.
 	OneProcess bool
+	// ByFunction is set if a test counts as reaching a mutant when it only enters its function.
+	ByFunction bool
 	// Partial is set if a verdict may rest on more than these tests show, such as a build of the module's own.
 	Partial bool
 }

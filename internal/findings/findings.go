@@ -113,11 +113,11 @@ func (r Run) recall(all []*survivor) []*survivor {
 }
 
 func (r Run) explain(ctx context.Context, open []*survivor) error {
-	asked := make([]explain.Survivor, len(open))
+	asked, byLine := make([]explain.Survivor, len(open)), r.Suite == nil || !r.Suite.ByFunction
 	for i, s := range open {
 		asked[i] = explain.Survivor{
 			File: s.file, Edit: s.edit, Origin: s.record.Origin, Same: s.record.Reason == mutant.NeverDiffers || s.record.Reason == mutant.NotReached,
-			Ran: r.Reached[s.record.ID] != nil || r.Module.Coverage != nil && r.Module.Project.Config.Targeting.Strategy != project.StrategyAll,
+			Ran: byLine && r.Reached[s.record.ID] != nil || r.Module.Coverage != nil && r.Module.Project.Config.Targeting.Strategy != project.StrategyAll,
 		}
 	}
 	inquiry := explain.New(asked)

@@ -56,7 +56,7 @@ func (s *suite) add(found runner.Trace, by string, partial bool) {
 	}
 	s.known = &evidence.Suite{
 		Runner: by, Tests: tests, Took: max(before.Took, found.Took), Watched: evidence.Union(before.Watched, found.Watched), AllLoads: found.AllLoads, OneProcess: found.OneProcess,
-		Partial: before.Partial || partial || found.Doubt != "" || found.Watched == nil,
+		ByFunction: found.ByFunction, Partial: before.Partial || partial || found.Doubt != "" || found.Watched == nil,
 	}
 }
 

@@ -152,9 +152,9 @@ func DefaultBuildFails(line string) string {
 type Trace struct {
 	// Tests have passed on every worker. They are in the order in which they run.
 	Tests []evidence.Test
-	// Watched, AllLoads and OneProcess are as in evidence.Suite. Without Watched, no verdict is reused after an edit.
-	Watched              []string
-	AllLoads, OneProcess bool
+	// Watched, AllLoads, OneProcess and ByFunction are as in evidence.Suite. Without Watched, no verdict is reused after an edit.
+	Watched                          []string
+	AllLoads, OneProcess, ByFunction bool
 	// Took is about how long the test command takes.
 	Took time.Duration
 	// Coverage is nil if tests run code where the trace cannot follow. Unmeasurable is set if a coverage

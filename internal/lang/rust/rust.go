@@ -2,6 +2,7 @@
 package rust
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -55,14 +56,30 @@ func dropQuestionMark(c *builtin.Checker, n *syntax.Node) []builtin.Change {
 	return builtin.Propose(n, "let _ = "+c.File.Text(call)+";", fmt.Sprintf("The error from %s is ignored.", builtin.Quote(c.File, call)))
 }
 
-var typeRules = []builtin.TypeRule{
-	builtin.TypeIs(`^bool$`, builtin.Boolean, ""),
-	builtin.TypeIs(`^[iu](\d+|size)$`, builtin.Numeric, "0"),
-	builtin.TypeIs(`^f\d+$`, builtin.Numeric, "0.0"),
-	builtin.TypeIs(`^String$`, builtin.Sequence, "String::new()"),
-	builtin.TypeIs(`^&('\w+ )?str$`, builtin.Sequence, `""`),
-	builtin.TypeIs(`^Vec<`, builtin.Sequence, "Vec::new()"),
-	builtin.TypeIs(`^Option<`, builtin.Unknown, "None"),
+var typeRules = withResults([]emptyType{
+	{`bool`, builtin.Boolean, ""},
+	{`[iu](\d+|size)`, builtin.Numeric, "0"},
+	{`f\d+`, builtin.Numeric, "0.0"},
+	{`String`, builtin.Sequence, "String::new()"},
+	{`&('\w+ )?str`, builtin.Sequence, `""`},
+	{`Vec<.*`, builtin.Sequence, "Vec::new()"},
+	{`Option<.*`, builtin.Unknown, "None"},
+	{`\(\)`, builtin.Unknown, "()"},
+})
+
+type emptyType struct {
+	pattern string
+	class   builtin.Class
+	empty   string
+}
+
+// withResults also has, for each type, the Result that holds one.
+func withResults(types []emptyType) (rules []builtin.TypeRule) {
+	for _, t := range types {
+		rules = append(rules, builtin.TypeIs(`(?s)^`+t.pattern+`$`, t.class, t.empty),
+			builtin.TypeIs(`(?s)^(\w+::)*Result<`+t.pattern+`[,>]`, builtin.Unknown, "Ok("+cmp.Or(t.empty, "false")+")"))
+	}
+	return rules
 }
 
 // deniesUnused matches a file that makes errors of warnings about unused names.

@@ -24,6 +24,7 @@ var languageCases = map[string][][]string{
 		{"arithmetic-replacement", "g(a + b, s + t, start + wait);", "g(a - b, s + t, start + wait);"},
 		{"condition-negation", "match a { 1 if ok => g(), _ => h() };", "match a { 1 if !ok => g(), _ => h() };"},
 		{"return-value", "match a { 1 => g(), _ => { h(); b } }", "match a { 1 => 0, _ => { h(); b } }", "match a { 1 => g(), _ => { h(); 0 } }"},
+		{"return-value", "fn g() -> Result<u8, E> { s.parse() } fn h() -> io::Result<()> { Ok(()) }", "fn g() -> Result<u8, E> { Ok(0) } fn h() -> io::Result<()> { Ok(()) }"},
 		{"statement-deletion", "let c; c = 1; v.push(c);", "let c; c = 1; if false { v.push(c); }"},
 		{"statement-deletion", "for c in v { let Some(d) = c else { continue; }; }"},
 		{"constant-change", "let (1, c) = (t.0, [2u8; 4]);", "let (1, c) = (t.0, [3u8; 4]);"},

@@ -108,6 +108,9 @@ func (t *tool) Trace(ctx context.Context) (found runner.Trace, err error) {
 		found.Untested = version[0]
 	}
 	t.project, err = readProject(ctx, t.workers[0], t.module)
+	for _, w := range t.workers {
+		w.apart = t.project.hasPrograms || w.Env()["RUSTC_WORKSPACE_WRAPPER"] != ""
+	}
 	return found, err
 }
 

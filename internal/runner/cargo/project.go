@@ -18,6 +18,8 @@ type project struct {
 	// dir is its root, from which the compiler names files. roots are the first files of its libraries and programs.
 	dir   string
 	roots []string
+	// hasPrograms is set if a test may start or load something that was built under a fixed name.
+	hasPrograms bool
 	// strict is set if a name that is no longer used may fail the build.
 	strict bool
 	// doubt says why the tests may notice a mutant that they do not run.
@@ -46,7 +48,8 @@ func readProject(ctx context.Context, w *worker, m runner.Module) (p project, er
 	p.dir = w.inRepository(metadata.Root)
 	for _, pkg := range metadata.Packages {
 		for _, t := range pkg.Targets {
-			if name := w.inRepository(t.Path); t.isProduct() && m.Snapshot.Hash(name) != "" && !slices.Contains(p.roots, name) {
+			p.hasPrograms = p.hasPrograms || t.is("bin", "example", "dylib", "cdylib", "staticlib")
+			if name := w.inRepository(t.Path); !t.is("test", "bench", "example", "custom-build") && m.Snapshot.Hash(name) != "" && !slices.Contains(p.roots, name) {
 				p.roots = append(p.roots, name)
 			}
 		}
@@ -90,8 +93,6 @@ type target struct {
 	Path string `json:"src_path"`
 }
 
-func (t target) isProduct() bool {
-	return !slices.ContainsFunc(t.Kind, func(kind string) bool {
-		return slices.Contains([]string{"test", "bench", "example", "custom-build"}, kind)
-	})
+func (t target) is(kinds ...string) bool {
+	return slices.ContainsFunc(t.Kind, func(kind string) bool { return slices.Contains(kinds, kind) })
 }

@@ -175,6 +175,7 @@ func (p *program) hasTest(name string) bool {
 }
 
 func (w *worker) evidence() (found runner.Trace) {
+	found.ByFunction = true
 	for _, s := range w.suites {
 		for _, p := range s.programs {
 			found.Took += p.took

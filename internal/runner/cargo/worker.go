@@ -24,6 +24,8 @@ type worker struct {
 	*host.Worker
 	call  call
 	rules runner.Rules
+	// apart is set if it needs a build directory of its own.
+	apart bool
 	// suites are by name. atBuild has the functions that ran in the compiler or in a build script.
 	suites  []*suite
 	atBuild map[int]bool
@@ -32,10 +34,15 @@ type worker struct {
 // file is one of the helpers, or one that they share with the runner.
 func (w *worker) file(name string) string { return filepath.Join(w.Tree.Scratch, "helper", name) }
 
-// variables keep this build apart from that of the command runner, which would overwrite its programs.
+// variables keep this build apart from that of the command runner, which would overwrite its programs. Under a wrapper, cargo gives
+// the workspace's crates other names, so the dependencies can be shared. That does not hold for a program, which needs another directory.
 func (w *worker) variables() []string {
+	all := []string{"CEREBRUM_BUILDING=1", "CEREBRUM_PROBE=" + shell.Quote(w.file(""))}
+	if !w.apart {
+		return append(all, "RUSTC_WORKSPACE_WRAPPER=/usr/bin/env")
+	}
 	target := shell.Quote(filepath.Join(cmp.Or(w.Env()["CARGO_TARGET_DIR"], w.Tree.Scratch), "cerebrum"))
-	return []string{"CARGO_TARGET_DIR=" + target, "CARGO_BUILD_BUILD_DIR=" + target, "CEREBRUM_BUILDING=1", "CEREBRUM_PROBE=" + shell.Quote(w.file(""))}
+	return append(all, "CARGO_TARGET_DIR="+target, "CARGO_BUILD_BUILD_DIR="+target)
 }
 
 func (w *worker) inRepository(file string) string {
