@@ -77,7 +77,7 @@ func (w *worker) warm(ctx context.Context, roots []string) error {
 		files[name] = []byte("not yet")
 	}
 	_, err := w.build(ctx, files)
-	return errors.Join(err, w.Restore(ctx))
+	return errors.Join(err, w.host.Restore(ctx))
 }
 
 // sift builds until all that is left compiles, and leaves that in the worktree. Each round drops a mutant at least, and the
@@ -88,7 +88,7 @@ func (w *worker) sift(ctx context.Context, s *schema) (b built, err error) {
 		if b, err = w.build(ctx, r.files); err != nil || b.ok {
 			return b, err
 		}
-		if err := w.Restore(ctx); err != nil {
+		if err := w.host.Restore(ctx); err != nil {
 			return b, err
 		}
 		if !s.blame(b.errors, func(at span) *region { return r.find(w.named(s.dir, at.File), at) }) {

@@ -82,7 +82,7 @@ func open(m runner.Module) runner.Runner {
 	c, _ := parse(m.Setup.Module.Test) // It fits.
 	t := &tool{module: m, call: c}
 	for _, w := range m.Workers {
-		t.workers = append(t.workers, &worker{Worker: w, call: c, rules: m.Rules})
+		t.workers = append(t.workers, &worker{host: w, call: c, rules: m.Rules})
 	}
 	return t
 }
@@ -109,7 +109,7 @@ func (t *tool) Trace(ctx context.Context) (found runner.Trace, err error) {
 	}
 	t.project, err = readProject(ctx, t.workers[0], t.module)
 	for _, w := range t.workers {
-		w.apart = t.project.hasPrograms || w.Env()["RUSTC_WORKSPACE_WRAPPER"] != ""
+		w.apart = t.project.hasPrograms || w.host.Env()["RUSTC_WORKSPACE_WRAPPER"] != ""
 	}
 	return found, err
 }

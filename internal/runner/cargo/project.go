@@ -54,7 +54,7 @@ func readProject(ctx context.Context, w *worker, m runner.Module) (p project, er
 			}
 		}
 	}
-	env := w.Env()
+	env := w.host.Env()
 	home, _ := os.ReadFile(filepath.Join(cargoHome(env), "config.toml")) // Most have none.
 	for _, text := range []string{env["RUSTFLAGS"], env["CARGO_ENCODED_RUSTFLAGS"], env["CARGO_BUILD_RUSTFLAGS"], m.Setup.Module.Test, string(home)} {
 		p.strict = p.strict || deniesUnused.MatchString(text)

@@ -46,17 +46,17 @@ func (w *worker) record(ctx context.Context, s *schema, b built) (err error) {
 		if b, err = w.build(ctx, s.render(w.file("probe.rs")).files); err != nil {
 			return err
 		} else if !b.ok {
-			return errors.Join(w.Restore(ctx), runner.Unfitf("it builds in one copy and not in another: %s", host.LastLines(b.output, 3)))
+			return errors.Join(w.host.Restore(ctx), runner.Unfitf("it builds in one copy and not in another: %s", host.LastLines(b.output, 3)))
 		}
 	}
 	// A runner of the user's own either outranks this one, so that nothing is recorded, or makes cargo refuse both.
 	through := shell.Quote(fmt.Sprintf(`target."cfg(all())".runner=["sh", %s]`, strconv.Quote(w.file("record.sh"))))
 	line := w.call.line(w.variables(), []string{"test", "--config", through}, w.call.own, w.call.rest)
-	o, err := w.rules.Prove(w.Number, func() (runner.Outcome, error) {
+	o, err := w.rules.Prove(w.host.Number, func() (runner.Outcome, error) {
 		if err := errors.Join(os.RemoveAll(w.file("calls")), os.Mkdir(w.file("calls"), 0o700)); err != nil {
 			return runner.Outcome{}, err
 		}
-		res, err := w.Run(ctx, line, "", host.Limits{Time: recordLimit, Memory: max(host.BuildLimits.Memory, w.rules.MemoryLimit(0))})
+		res, err := w.host.Run(ctx, line, "", host.Limits{Time: recordLimit, Memory: max(host.BuildLimits.Memory, w.rules.MemoryLimit(0))})
 		o := runner.Outcome{End: runner.Passed, Output: res.Output}
 		if !res.OK() {
 			o.End, o.Test = runner.Failed, evidence.TestID{Suite: b.lastRun(res.Output), Name: preset.FailedTest(res.Output)}
@@ -65,7 +65,7 @@ func (w *worker) record(ctx context.Context, s *schema, b built) (err error) {
 	})
 	if err != nil {
 		return err
-	} else if _, err = w.Tidy(ctx, host.Ran{Passed: o.End == runner.Passed}); err != nil {
+	} else if _, err = w.host.Tidy(ctx, host.Ran{Passed: o.End == runner.Passed}); err != nil {
 		return err
 	} else if o.End != runner.Passed {
 		return runner.Unfitf("its tests fail with the switches in: %s", cmp.Or(o.Test.Name, host.LastLines(o.Output, 3)))
@@ -141,7 +141,7 @@ func (w *worker) trace(ctx context.Context) error {
 	for _, s := range w.suites {
 		for _, p := range s.programs {
 			var r result
-			o, err := w.rules.Prove(w.Number, func() (_ runner.Outcome, err error) {
+			o, err := w.rules.Prove(w.host.Number, func() (_ runner.Outcome, err error) {
 				r, err = w.run(ctx, p, nil)
 				return r.outcome(s, p), err
 			})

@@ -114,7 +114,7 @@ func (w *worker) run(ctx context.Context, p *program, v *variant) (r result, err
 	}
 	var unread error
 	r.seen, unread = w.sightings()
-	r.damaged, err = w.Tidy(ctx, host.Ran{Mutated: v != nil, Passed: p.passes(r.Result), CutShort: r.CutShort() || r.looped() != nil})
+	r.damaged, err = w.host.Tidy(ctx, host.Ran{Mutated: v != nil, Passed: p.passes(r.Result), CutShort: r.CutShort() || r.looped() != nil})
 	return r, errors.Join(unread, err)
 }
 

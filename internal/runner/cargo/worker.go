@@ -21,7 +21,7 @@ import (
 
 // worker has its own build of the batch.
 type worker struct {
-	*host.Worker
+	host  *host.Worker
 	call  call
 	rules runner.Rules
 	// apart is set if it needs a build directory of its own.
@@ -32,7 +32,7 @@ type worker struct {
 }
 
 // file is one of the helpers, or one that they share with the runner.
-func (w *worker) file(name string) string { return filepath.Join(w.Tree.Scratch, "helper", name) }
+func (w *worker) file(name string) string { return filepath.Join(w.host.Tree.Scratch, "helper", name) }
 
 // variables keep this build apart from that of the command runner, which would overwrite its programs. Under a wrapper, cargo gives
 // the workspace's crates other names, so the dependencies can be shared. That does not hold for a program, which needs another directory.
@@ -41,31 +41,31 @@ func (w *worker) variables() []string {
 	if !w.apart {
 		return append(all, "RUSTC_WORKSPACE_WRAPPER=/usr/bin/env")
 	}
-	target := shell.Quote(filepath.Join(cmp.Or(w.Env()["CARGO_TARGET_DIR"], w.Tree.Scratch), "cerebrum"))
+	target := shell.Quote(filepath.Join(cmp.Or(w.host.Env()["CARGO_TARGET_DIR"], w.host.Tree.Scratch), "cerebrum"))
 	return append(all, "CARGO_TARGET_DIR="+target, "CARGO_BUILD_BUILD_DIR="+target)
 }
 
 func (w *worker) inRepository(file string) string {
-	root, _ := filepath.EvalSymlinks(w.Tree.Root) // Cargo resolves them.
-	name, _ := filepath.Rel(root, file)           // Both are absolute.
+	root, _ := filepath.EvalSymlinks(w.host.Tree.Root) // Cargo resolves them.
+	name, _ := filepath.Rel(root, file)                // Both are absolute.
 	return name
 }
 
 // ask runs cargo. A first build has as long as its dependencies need.
 func (w *worker) ask(ctx context.Context, line string) (proc.Result, error) {
-	return proc.Run(ctx, proc.Cmd{Shell: line, Dir: w.Dir(), Env: w.Env().List(), KeepStdout: true})
+	return proc.Run(ctx, proc.Cmd{Shell: line, Dir: w.host.Dir(), Env: w.host.Env().List(), KeepStdout: true})
 }
 
 // reset makes ready for a batch.
 func (w *worker) reset() error {
 	files, _ := fs.Sub(helpers, "helpers") // It is embedded.
-	_, err := helper.Unpack(w.Worker, files)
+	_, err := helper.Unpack(w.host, files)
 	return errors.Join(err, os.Chmod(w.file("notice.sh"), 0o755), w.set(0, 0, 0))
 }
 
 func (w *worker) write(files map[string][]byte) error {
 	for name, text := range files {
-		if err := w.Tree.Write(name, text); err != nil {
+		if err := w.host.Tree.Write(name, text); err != nil {
 			return err
 		}
 	}
