@@ -2,6 +2,7 @@
 package rust
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/lang"
+	"cerebrum/internal/mutant"
 	"cerebrum/internal/operator/builtin"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/syntax"
@@ -20,7 +22,7 @@ var Language = lang.Language{
 	Name:       "rust",
 	Extensions: []string{".rs"},
 	Syntax: syntax.Profile{
-		Canary: syntax.CanaryInBodies(`^#!\[`, canary), Hint: syntax.CapacityHint, BlockValues: true,
+		Canary: syntax.CanaryInBodies(`^#!\[`, canary), Hint: syntax.CapacityHint, BlockValues: true, Differs: changesCode,
 		Tests: itemsLeftOut(true), Conditional: itemsLeftOut(false),
 		Marks:          []syntax.Mark{{Word: "mutants::skip", Read: readCargoMutants}},
 		InertStatement: regexp.MustCompile(`^(\w+::)*(trace|debug|info|warn|error|log|event|dbg|(debug_)?assert(_\w+)?|unreachable|todo|unimplemented)!`),
@@ -36,6 +38,16 @@ var Language = lang.Language{
 	Preset:         ecosystem,
 	Rewrites:       lang.Rewrites{Code: true, SnakeCase: true, UnbracketedConditions: true, Formatter: func(preset.Dir, string) string { return "rustfmt --edition 2021" }},
 	LeavesNoRecord: func(f *syntax.File) bool { return path.Ext(f.Path) == ".rs" && !f.HasFunctions() },
+}
+
+// changesCode reports an edit of more than spacing that comes near no comment. It spares a parse of the whole file.
+func changesCode(f *syntax.File, mutated []byte) bool {
+	start, end := mutant.Edit{Original: string(f.Src), Replacement: string(mutated)}.Changed()
+	start, end = max(0, start-1), min(len(f.Src), end+1)
+	before, after := f.Src[start:end], mutated[start:end+len(mutated)-len(f.Src)]
+	packed := func(code []byte) []byte { return bytes.Join(bytes.Fields(code), nil) }
+	return !slices.ContainsFunc(f.Comments(), func(c syntax.Span) bool { return c.Start < end && start < c.End }) &&
+		!bytes.Contains(after, []byte("//")) && !bytes.Contains(after, []byte("/*")) && !bytes.Equal(packed(before), packed(after))
 }
 
 // The compiler may run a const fn, and a canary that stops the build shows nothing.

@@ -9,6 +9,7 @@ import (
 	"cerebrum/internal/preset"
 	"cerebrum/internal/preset/presettest"
 	"cerebrum/internal/proc"
+	"cerebrum/internal/syntax"
 )
 
 func TestCargoGateFollowsTheTestCommand(t *testing.T) {
@@ -42,5 +43,17 @@ func TestCargoTargetDirIsTheWorkersOwn(t *testing.T) {
 	}
 	if s := preset.For(t.Context(), d, config.Module{Test: "cargo test --target-dir /shared"}); len(s.Warnings) != 1 {
 		t.Errorf("a shared --target-dir gives the warnings %q", s.Warnings)
+	}
+}
+
+func TestOnlyCommentsAndSpacingAreNoChange(t *testing.T) {
+	f := syntax.Parse("a.rs", []byte("fn f() { g(a + 1); /* one */ }"))
+	for mutated, want := range map[string]bool{
+		"fn f() { g(a - 1); /* one */ }": false, "fn f() { g(a+1); /* one */ }": true,
+		"fn f() { g(a + 1); /* two */ }": true, "fn f() { g(a + /* b */ 1); /* one */ }": true, "fn f() { g(a + 1); }": true,
+	} {
+		if same, err := f.Compare([]byte(mutated)); same != want || err != nil {
+			t.Errorf("%s: the same is %v, %v", mutated, same, err)
+		}
 	}
 }

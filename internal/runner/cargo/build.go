@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -70,36 +69,31 @@ func (w *worker) build(ctx context.Context, files map[string][]byte) (b built, e
 	return b, err
 }
 
-// warm builds the dependencies. The workspace's own crates would be built in vain, so they are left to fail.
-func (w *worker) warm(ctx context.Context, roots []string) error {
-	files := map[string][]byte{}
-	for _, name := range roots {
-		files[name] = []byte("not yet")
-	}
-	_, err := w.build(ctx, files)
-	return errors.Join(err, w.host.Restore(ctx))
-}
-
-// sift builds until all that is left compiles, and leaves that in the worktree. Each round drops a mutant at least, and the
+// sift builds until all that is left compiles, and leaves that in each worktree. Each round drops a mutant at least, and the
 // compiler mostly finds all of a crate's in two or three: those of types, of borrowing and of lints.
-func (w *worker) sift(ctx context.Context, s *schema) (b built, err error) {
-	for s.holdsAny() {
+func (t *tool) sift(ctx context.Context) error {
+	for s := t.batch; s.holdsAny(); {
+		err := host.Each(t.workers, func(w *worker) (err error) {
+			w.built, err = w.build(ctx, s.render(w.file("probe.rs")).files)
+			return err
+		})
+		failed := slices.IndexFunc(t.workers, func(w *worker) bool { return !w.built.ok })
+		if err != nil || failed < 0 {
+			return err
+		} else if err := host.Each(t.workers, func(w *worker) error { return w.host.Restore(ctx) }); err != nil {
+			return err
+		}
+		w := t.workers[failed]
 		r := s.render(w.file("probe.rs"))
-		if b, err = w.build(ctx, r.files); err != nil || b.ok {
-			return b, err
-		}
-		if err := w.host.Restore(ctx); err != nil {
-			return b, err
-		}
-		if !s.blame(b.errors, func(at span) *region { return r.find(w.named(s.dir, at.File), at) }) {
-			said := host.LastLines(b.output, 3)
-			if b.errors != nil {
-				said = b.errors[0].String()
+		if !s.blame(w.built.errors, func(at span) *region { return r.find(w.named(s.dir, at.File), at) }) {
+			said := host.LastLines(w.built.output, 3)
+			if w.built.errors != nil {
+				said = w.built.errors[0].String()
 			}
-			return b, runner.Unfitf("it does not build with the switches in: %s", said)
+			return runner.Unfitf("it does not build with the switches in: %s", said)
 		}
 	}
-	return b, nil
+	return nil
 }
 
 // named turns the compiler's name of a file into the snapshot's.

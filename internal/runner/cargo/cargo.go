@@ -120,30 +120,18 @@ func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runn
 		return found, err
 	}
 	t.module.Step(fmt.Sprintf("compiling %d mutants into the tests", len(mutants)))
-	// The first finds those that do not compile. The others build their dependencies meanwhile.
-	sifted := make(chan struct{})
-	var failure error
-	for _, w := range t.workers {
-		if err := w.reset(); err != nil {
-			return found, err
-		}
+	if err := host.Each(t.workers, (*worker).reset); err != nil {
+		return found, err
+	} else if err := t.sift(ctx); err != nil || !t.batch.holdsAny() {
+		return found, err
 	}
-	err = host.Each(t.workers, func(w *worker) (err error) {
-		var b built
-		if w == t.workers[0] {
-			b, failure = w.sift(ctx, t.batch)
-			close(sifted)
-		} else if err := w.warm(ctx, t.project.roots); err != nil {
-			return err
-		}
-		if <-sifted; failure != nil || !t.batch.holdsAny() {
-			return failure
-		} else if err := w.record(ctx, t.batch, b); err != nil {
+	err = host.Each(t.workers, func(w *worker) error {
+		if err := w.record(ctx); err != nil {
 			return err
 		}
 		return w.trace(ctx)
 	})
-	if err != nil || !t.batch.holdsAny() {
+	if err != nil {
 		return found, err
 	}
 	return t.workers[0].evidence(), nil

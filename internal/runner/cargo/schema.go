@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner"
 	"cerebrum/internal/syntax"
 )
@@ -35,6 +37,8 @@ type function struct {
 	number     int
 	file, name string
 	body       syntax.Span
+	// loops are the offsets at which their bodies start.
+	loops []int
 	// original is its body with its loops counted.
 	original []byte
 	variants []*variant
@@ -93,7 +97,7 @@ func newSchema(read func(string) ([]byte, error), p project, mutants []runner.Mu
 			s.functions = append(s.functions, functions[n])
 		}
 		if f := functions[n]; f != nil {
-			v.unsure = f.add(v, m, file.Src, p.strict)
+			v.unsure = f.add(v, m.Edit, file.Src, p.strict)
 		}
 	}
 	return s, nil
@@ -104,6 +108,7 @@ var (
 	unswitchable = regexp.MustCompile(`(?s)\bconst\s+((async|unsafe|extern)\s+)*fn\b|->.*\bimpl\b`)
 	leaking      = regexp.MustCompile(`\basync\b`)
 	declaring    = regexp.MustCompile(`\bimpl\b|#\s*!?\[`)
+	comment      = regexp.MustCompile(`//|/\*|\*/`)
 	word         = regexp.MustCompile(`[A-Za-z_]\w*`)
 )
 
@@ -128,41 +133,66 @@ func newFunction(file *syntax.File, n *syntax.Node, number int) *function {
 	body, code := n.Child(syntax.Body), file.Code()
 	f := &function{number: number, file: file.Path, name: file.Text(n.Child(syntax.Label)), body: body.Span, leaks: leaking.Match(code[n.Start:body.Start])}
 	f.entangled = f.leaks || declaring.Match(code[body.Start:body.End])
-	f.original = f.counted(file.Src[body.Start:body.End])
+	for inner := range body.All() {
+		if block := inner.Child(syntax.Body); inner.Is(syntax.Loop) && block != nil {
+			f.loops = append(f.loops, block.Start+1)
+		}
+	}
+	slices.Sort(f.loops)
+	f.original = f.bodyWith(file.Src, mutant.Edit{Offset: body.Start})
 	return f
 }
 
-// counted has each loop of a body count its turns. It gives nil for a text that is not one block.
-func (f *function) counted(body []byte) []byte {
-	const head = "fn f() "
-	file := syntax.Parse(f.file, append([]byte(head), body...))
-	if file.Faulty() || file.Root() == nil || len(file.Root().Children) != 1 {
-		return nil
-	}
-	var turns []syntax.Insertion
-	for n := range file.Root().All() {
-		if inner := n.Child(syntax.Body); n.Is(syntax.Loop) && inner != nil {
-			turns = append(turns, syntax.Insertion{At: inner.Start + 1, Code: fmt.Sprintf("%sturn(%d);", probe, f.number)})
+// bodyWith is the body with an edit made, and with each loop outside that edit counting its turns.
+func (f *function) bodyWith(src []byte, e mutant.Edit) (body []byte) {
+	mutated, done := e.Apply(src), f.body.Start
+	start, end := e.Changed()
+	growth := len(mutated) - len(src)
+	for _, at := range f.loops {
+		if at > end {
+			at += growth
+		} else if at > start {
+			continue
 		}
+		body, done = fmt.Appendf(append(body, mutated[done:at]...), "%sturn(%d);", probe, f.number), at
 	}
-	return file.Insert(turns)[len(head):]
+	return append(body, mutated[done:f.body.End+growth]...)
 }
 
 // add says why a mutant cannot become another body, or "".
-func (f *function) add(v *variant, m runner.Mutant, src []byte, strict bool) runner.Unsure {
-	mutated := m.Edit.Apply(src)
-	before, after := src[f.body.Start:f.body.End], mutated[f.body.Start:len(mutated)-(len(src)-f.body.End)]
+func (f *function) add(v *variant, e mutant.Edit, src []byte, strict bool) runner.Unsure {
+	body := f.bodyWith(src, e)
 	switch {
-	case f.copied+len(after) > mostCopied:
+	case f.copied+len(body) > mostCopied:
 		return "its function is too long for so many mutants"
-	case strict && losesName(syntax.Parse(f.file, before).Code(), syntax.Parse(f.file, after).Code()):
+	case strict && (losesName(f.original, body) || comment.MatchString(e.Replacement)):
 		return "it drops a name, which may leave that unused and so fail the build"
-	}
-	if v.body = f.counted(after); v.body == nil || f.original == nil {
+	case (!isClosed(e.Original) || !isClosed(e.Replacement)) && !isBlock(body):
 		return "its function does not parse"
 	}
-	v.function, f.variants, f.copied = f, append(f.variants, v), f.copied+len(after)
+	v.function, v.body, f.variants, f.copied = f, body, append(f.variants, v), f.copied+len(body)
 	return ""
+}
+
+// isClosed reports code that plainly opens and closes nothing around it. Then an error in it stays in its own body.
+func isClosed(code string) bool {
+	depth := 0
+	for _, c := range code {
+		if strings.ContainsRune("([{", c) {
+			depth++
+		} else if strings.ContainsRune(")]}", c) {
+			if depth--; depth < 0 {
+				return false
+			}
+		}
+	}
+	return depth == 0 && !strings.ContainsAny(code, `"'\#`) && !comment.MatchString(code)
+}
+
+// isBlock takes a parse, which is slow.
+func isBlock(body []byte) bool {
+	file := syntax.Parse("body.rs", append([]byte("fn f() "), body...))
+	return !file.Faulty() && len(file.Root().Children) == 1
 }
 
 func losesName(before, after []byte) bool {

@@ -40,15 +40,8 @@ type program struct {
 	turns   map[int]uint64
 }
 
-// record builds the schema, unless b is that build, and keeps each program that the test command runs.
-func (w *worker) record(ctx context.Context, s *schema, b built) (err error) {
-	if !b.ok {
-		if b, err = w.build(ctx, s.render(w.file("probe.rs")).files); err != nil {
-			return err
-		} else if !b.ok {
-			return errors.Join(w.host.Restore(ctx), runner.Unfitf("it builds in one copy and not in another: %s", host.LastLines(b.output, 3)))
-		}
-	}
+// record keeps each program that the test command runs.
+func (w *worker) record(ctx context.Context) error {
 	// A runner of the user's own either outranks this one, so that nothing is recorded, or makes cargo refuse both.
 	through := shell.Quote(fmt.Sprintf(`target."cfg(all())".runner=["sh", %s]`, strconv.Quote(w.file("record.sh"))))
 	line := w.call.line(w.variables(), []string{"test", "--config", through}, w.call.own, w.call.rest)
@@ -59,7 +52,7 @@ func (w *worker) record(ctx context.Context, s *schema, b built) (err error) {
 		res, err := w.host.Run(ctx, line, "", host.Limits{Time: recordLimit, Memory: max(host.BuildLimits.Memory, w.rules.MemoryLimit(0))})
 		o := runner.Outcome{End: runner.Passed, Output: res.Output}
 		if !res.OK() {
-			o.End, o.Test = runner.Failed, evidence.TestID{Suite: b.lastRun(res.Output), Name: preset.FailedTest(res.Output)}
+			o.End, o.Test = runner.Failed, evidence.TestID{Suite: w.built.lastRun(res.Output), Name: preset.FailedTest(res.Output)}
 		}
 		return o, err
 	})
@@ -77,7 +70,7 @@ func (w *worker) record(ctx context.Context, s *schema, b built) (err error) {
 	for _, s := range seen {
 		w.atBuild[s.function] = w.atBuild[s.function] || s.what == "built"
 	}
-	return errors.Join(err, w.readCalls(b))
+	return errors.Join(err, w.readCalls())
 }
 
 // recordLimit only makes sure that the run ends, since the suite's time is not known yet.
@@ -95,7 +88,7 @@ func (b built) lastRun(output string) (name string) {
 }
 
 // readCalls takes what record.sh has kept.
-func (w *worker) readCalls(b built) error {
+func (w *worker) readCalls() error {
 	calls, err := filepath.Glob(filepath.Join(w.file("calls"), "*"))
 	if err != nil || calls == nil {
 		return runner.Unfitf("cargo runs its tests through a runner of your own, or it has none")
@@ -112,7 +105,7 @@ func (w *worker) readCalls(b built) error {
 			lists[i] = strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 		}
 		p := &program{dir: lists[0][0], args: lists[0][1:], env: lists[1], panics: lists[2][0] != "0\n"}
-		name, isOwn := b.programs[p.args[0]]
+		name, isOwn := w.built.programs[p.args[0]]
 		if !isOwn {
 			name, p.args[0] = "the doc tests in "+w.inRepository(p.dir), filepath.Join(call, "program")
 			// From the edition 2024 on, one program has them all, and starts itself for each by this name.

@@ -26,6 +26,7 @@ type worker struct {
 	rules runner.Rules
 	// apart is set if it needs a build directory of its own.
 	apart bool
+	built built
 	// suites are by name. atBuild has the functions that ran in the compiler or in a build script.
 	suites  []*suite
 	atBuild map[int]bool
@@ -37,7 +38,7 @@ func (w *worker) file(name string) string { return filepath.Join(w.host.Tree.Scr
 // variables keep this build apart from that of the command runner, which would overwrite its programs. Under a wrapper, cargo gives
 // the workspace's crates other names, so the dependencies can be shared. That does not hold for a program, which needs another directory.
 func (w *worker) variables() []string {
-	all := []string{"CEREBRUM_BUILDING=1", "CEREBRUM_PROBE=" + shell.Quote(w.file(""))}
+	all := []string{"CEREBRUM_BUILDING=1", "CARGO_INCREMENTAL=0", "CEREBRUM_PROBE=" + shell.Quote(w.file(""))}
 	if !w.apart {
 		return append(all, "RUSTC_WORKSPACE_WRAPPER=/usr/bin/env")
 	}
