@@ -45,6 +45,7 @@ if [ -d "$tools/codenarc" ] || [ "${CI:-}" = true ]; then
 else
   echo "lint: CodeNarc is missing, and is skipped" >&2
 fi
+[ "${CI:-}" != true ] || clippy-driver --version >/dev/null || rustup component add clippy
 CEREBRUM_PROBE=. optional clippy-driver --edition 2021 --crate-type lib --emit metadata --out-dir bin -D warnings internal/runner/cargo/helpers/probe.rs
 optional rubocop --lint --cache false "$languages/ruby/helpers"
 optional shellcheck tools/*.sh tools/live/*.sh action/*.sh "$languages"/golang/helpers/*.sh internal/runner/cargo/helpers/*.sh .ci/run
