@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/preset"
+	"cerebrum/internal/proc"
 	"cerebrum/internal/runner"
 	"cerebrum/internal/runner/host"
 	"cerebrum/internal/shell"
@@ -102,14 +103,14 @@ func (t *tool) Trace(ctx context.Context) (found runner.Trace, err error) {
 	if version != nil {
 		minor, _ = strconv.Atoi(version[1]) // It has only digits.
 	}
-	if minor < oldest {
-		return found, runner.Unfitf("it needs Rust 1.%d or later", oldest)
+	if minor < oldest || !proc.OnPath("bash") {
+		return found, runner.Unfitf("it needs bash, and Rust 1.%d or later", oldest)
 	} else if minor > newestTested {
 		found.Untested = version[0]
 	}
 	t.project, err = readProject(ctx, t.workers[0], t.module)
 	for _, w := range t.workers {
-		w.apart = t.project.hasPrograms || w.host.Env()["RUSTC_WORKSPACE_WRAPPER"] != ""
+		w.apart, w.hasMacros = t.project.hasPrograms || w.host.Env()["RUSTC_WORKSPACE_WRAPPER"] != "", t.project.hasMacros
 	}
 	return found, err
 }
@@ -126,7 +127,7 @@ func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runn
 		return found, err
 	}
 	err = host.Each(t.workers, func(w *worker) error {
-		if err := w.record(ctx); err != nil {
+		if err := w.withoutStalePrograms(func() error { return w.record(ctx) }); err != nil {
 			return err
 		}
 		return w.trace(ctx)

@@ -19,7 +19,7 @@ type project struct {
 	dir   string
 	roots []string
 	// hasPrograms is set if a test may start or load something that was built under a fixed name.
-	hasPrograms bool
+	hasPrograms, hasMacros bool
 	// strict is set if a name that is no longer used may fail the build.
 	strict bool
 	// doubt says why the tests may notice a mutant that they do not run.
@@ -29,7 +29,7 @@ type project struct {
 var (
 	deniesUnused = regexp.MustCompile(`(deny|forbid)\s*\([^)]*\b(warnings|unused(_(variables|mut|imports|assignments|macros))?|dead_code)\b|\b(warnings|unused\w*|dead_code)\s*=.*(deny|forbid)|(^|[\s"'=\x1f])(-[DF]|--deny|--forbid)[\s"',=\x1f]*(warnings|unused|dead)`)
 	// namesFile matches a text that may be the path of a source file or of a built program.
-	namesFile = regexp.MustCompile(`(?m)^\s*[^\s/#].*("[^"\s]*\.rs"|"rs"|"([^"\s]*/)?target/(debug|release)[^"]*"|join\("target"\))`)
+	namesFile = regexp.MustCompile(`(?m)^[ \t]*([^\s/#].*)?("[^"\s]*\.rs"|"rs"|"([^"\s]*/)?target/(debug|release)[^"]*"|join\("target"\))`)
 	includes  = regexp.MustCompile(`\binclude!`)
 )
 
@@ -48,6 +48,7 @@ func readProject(ctx context.Context, w *worker, m runner.Module) (p project, er
 	p.dir = w.inRepository(metadata.Root)
 	for _, pkg := range metadata.Packages {
 		for _, t := range pkg.Targets {
+			p.hasMacros = p.hasMacros || t.is("proc-macro")
 			p.hasPrograms = p.hasPrograms || t.is("bin", "example", "dylib", "cdylib", "staticlib")
 			if name := w.inRepository(t.Path); !t.is("test", "bench", "example", "custom-build") && m.Snapshot.Hash(name) != "" && !slices.Contains(p.roots, name) {
 				p.roots = append(p.roots, name)

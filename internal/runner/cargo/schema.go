@@ -109,7 +109,7 @@ var (
 	leaking      = regexp.MustCompile(`\basync\b`)
 	declaring    = regexp.MustCompile(`\bimpl\b|#\s*!?\[`)
 	comment      = regexp.MustCompile(`//|/\*|\*/`)
-	word         = regexp.MustCompile(`[A-Za-z_]\w*`)
+	word         = regexp.MustCompile(`[A-Za-z_]\w*|[-+*/%|&^]=`)
 )
 
 // functionAround finds the outermost named function, if the edit lies inside its body.
@@ -195,6 +195,7 @@ func isBlock(body []byte) bool {
 	return !file.Faulty() && len(file.Root().Children) == 1
 }
 
+// losesName also counts an operator such as +=, which reads its left side.
 func losesName(before, after []byte) bool {
 	left := map[string]int{"true": len(before), "false": len(before)}
 	for _, name := range word.FindAll(after, -1) {

@@ -43,7 +43,7 @@ type program struct {
 // record keeps each program that the test command runs.
 func (w *worker) record(ctx context.Context) error {
 	// A runner of the user's own either outranks this one, so that nothing is recorded, or makes cargo refuse both.
-	through := shell.Quote(fmt.Sprintf(`target."cfg(all())".runner=["sh", %s]`, strconv.Quote(w.file("record.sh"))))
+	through := shell.Quote(fmt.Sprintf(`target."cfg(all())".runner=["bash", %s]`, strconv.Quote(w.file("record.sh"))))
 	line := w.call.line(w.variables(), []string{"test", "--config", through}, w.call.own, w.call.rest)
 	o, err := w.rules.Prove(w.host.Number, func() (runner.Outcome, error) {
 		if err := errors.Join(os.RemoveAll(w.file("calls")), os.Mkdir(w.file("calls"), 0o700)); err != nil {

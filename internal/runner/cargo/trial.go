@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/preset"
@@ -98,12 +99,13 @@ type result struct {
 const leastTurns = 5_000_000
 
 func (w *worker) run(ctx context.Context, p *program, v *variant) (r result, err error) {
-	if v == nil {
-		err = w.set(0, 0, 0)
-	} else {
-		err = w.set(v.number, v.function.number, max(leastTurns, 2*runner.LoopFactor*p.turns[v.function.number]))
+	var s setting
+	if v != nil {
+		// A loop that waits for another thread may turn far more often, and still end in its usual time.
+		patience := 2*p.took + 200*time.Millisecond
+		s = setting{uint64(v.number), uint64(v.function.number), max(leastTurns, 2*runner.LoopFactor*p.turns[v.function.number]), uint64(patience.Milliseconds())}
 	}
-	if err != nil {
+	if err := w.set(s); err != nil {
 		return r, err
 	}
 	r.Result, err = proc.Run(ctx, proc.Cmd{

@@ -25,8 +25,8 @@ type worker struct {
 	call  call
 	rules runner.Rules
 	// apart is set if it needs a build directory of its own.
-	apart bool
-	built built
+	apart, hasMacros bool
+	built            built
 	// suites are by name. atBuild has the functions that ran in the compiler or in a build script.
 	suites  []*suite
 	atBuild map[int]bool
@@ -39,11 +39,31 @@ func (w *worker) file(name string) string { return filepath.Join(w.host.Tree.Scr
 // the workspace's crates other names, so the dependencies can be shared. That does not hold for a program, which needs another directory.
 func (w *worker) variables() []string {
 	all := []string{"CEREBRUM_BUILDING=1", "CARGO_INCREMENTAL=0", "CEREBRUM_PROBE=" + shell.Quote(w.file(""))}
+	if w.hasMacros {
+		all = append(all, "RUSTC_WRAPPER=") // A compiler's cache would hide what the macros run.
+	}
 	if !w.apart {
 		return append(all, "RUSTC_WORKSPACE_WRAPPER=/usr/bin/env")
 	}
 	target := shell.Quote(filepath.Join(cmp.Or(w.host.Env()["CARGO_TARGET_DIR"], w.host.Tree.Scratch), "cerebrum"))
 	return append(all, "CARGO_TARGET_DIR="+target, "CARGO_BUILD_BUILD_DIR="+target)
+}
+
+// withoutStalePrograms hides the command runner's build meanwhile. A test that starts a program from there by its path would
+// never see a mutant, and so must fail.
+func (w *worker) withoutStalePrograms(do func() error) (err error) {
+	if target := w.host.Env()["CARGO_TARGET_DIR"]; w.apart && target != "" {
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(w.host.Dir(), target)
+		}
+		for _, profile := range []string{"debug", "release"} {
+			dir, hidden := filepath.Join(target, profile), filepath.Join(target, "cerebrum-hidden-"+profile)
+			if os.RemoveAll(hidden) == nil && os.Rename(dir, hidden) == nil {
+				defer func() { err = errors.Join(err, os.RemoveAll(dir), os.Rename(hidden, dir)) }()
+			}
+		}
+	}
+	return do()
 }
 
 func (w *worker) inRepository(file string) string {
@@ -61,7 +81,7 @@ func (w *worker) ask(ctx context.Context, line string) (proc.Result, error) {
 func (w *worker) reset() error {
 	files, _ := fs.Sub(helpers, "helpers") // It is embedded.
 	_, err := helper.Unpack(w.host, files)
-	return errors.Join(err, os.Chmod(w.file("notice.sh"), 0o755), w.set(0, 0, 0))
+	return errors.Join(err, os.Chmod(w.file("notice.sh"), 0o755), w.set(setting{}))
 }
 
 func (w *worker) write(files map[string][]byte) error {
@@ -73,10 +93,13 @@ func (w *worker) write(files map[string][]byte) error {
 	return nil
 }
 
-// set writes the probe's Setting, and empties its log.
-func (w *worker) set(mutant, function int, limit uint64) error {
-	setting, err := binary.Append(nil, binary.LittleEndian, []uint64{uint64(mutant), uint64(function), limit})
-	return errors.Join(err, os.WriteFile(w.file("setting"), setting, 0o644), os.WriteFile(w.file("log"), nil, 0o644))
+// setting is the probe's Setting. Its patience is in milliseconds.
+type setting struct{ mutant, function, limit, patience uint64 }
+
+// set also empties the probe's log.
+func (w *worker) set(s setting) error {
+	packed, err := binary.Append(nil, binary.LittleEndian, s)
+	return errors.Join(err, os.WriteFile(w.file("setting"), packed, 0o644), os.WriteFile(w.file("log"), nil, 0o644))
 }
 
 // sighting is a line of the probe's log.

@@ -10,15 +10,17 @@ use self::std::fs::{File, OpenOptions};
 use self::std::io::{Read, Write};
 use self::std::sync::atomic::{AtomicU64, Ordering};
 use self::std::sync::OnceLock;
+use self::std::time::{Duration, Instant};
 
 /// This is mostFunctions in schema.go.
 const FUNCTIONS: usize = 4096;
 
-/// A mutant of 0 is none. Past `limit` turns, its function counts as endless.
+/// A mutant of 0 is none. Past both `limit` turns and its `deadline`, its function counts as endless.
 struct Setting {
     mutant: u64,
     function: u64,
     limit: u64,
+    deadline: Instant,
 }
 
 static TURNS: [AtomicU64; FUNCTIONS] = [const { AtomicU64::new(0) }; FUNCTIONS];
@@ -36,7 +38,7 @@ fn setting() -> &'static Setting {
             let read = file.as_mut().map(|f| f.read_exact(&mut bytes));
             read.map_or(0, |_| u64::from_le_bytes(bytes))
         };
-        Setting { mutant: next(), function: next(), limit: next() }
+        Setting { mutant: next(), function: next(), limit: next(), deadline: Instant::now() + Duration::from_millis(next()) }
     })
 }
 
@@ -72,7 +74,7 @@ pub(crate) fn turn(function: usize) {
     let turns = TURNS[function].fetch_add(1, Ordering::Relaxed) + 1;
     if setting.mutant == 0 && turns >= 1024 && turns & (turns - 1) == 0 {
         log("turned", function, turns);
-    } else if turns == setting.limit {
+    } else if setting.mutant != 0 && turns >= setting.limit && turns & 0xfff == 0 && Instant::now() > setting.deadline {
         log("looped", function, turns);
         self::std::process::exit(101);
     }

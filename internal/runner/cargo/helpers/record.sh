@@ -1,5 +1,6 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Cargo starts each test program through this. It runs the program, and keeps all that it takes to run it again.
+# It is for bash, since dash drops variables with names such as CARGO_BIN_EXE_my-tool.
 unset CEREBRUM_BUILDING
 home=${0%/*}
 call=$(mktemp -d "$home/calls/XXXXXX") || exit
