@@ -13,9 +13,9 @@ const contextLines = 3
 // Diff renders the edit as a unified diff with plain headers, which `git apply` takes in the
 // directory that file is relative to. It is empty if the edit changes nothing.
 func (e Edit) Diff(file string, src []byte) string {
-	from := lineStart(src, e.Offset)
+	from := LineStart(src, e.Offset)
 	for i := 0; i < contextLines && from > 0; i++ {
-		from = lineStart(src, from-1)
+		from = LineStart(src, from-1)
 	}
 	to := e.End()
 	for range contextLines + 1 {

@@ -26,7 +26,7 @@ func NewEdit(src []byte, start, end int, replacement string) Edit {
 	return Edit{
 		Offset:      start,
 		Line:        1 + bytes.Count(src[:start], []byte("\n")),
-		Column:      1 + start - lineStart(src, start),
+		Column:      1 + start - LineStart(src, start),
 		Original:    string(src[start:end]),
 		Replacement: replacement,
 	}
@@ -93,7 +93,7 @@ func matchWords(src []byte, at int, words []string) (end int, ok bool) {
 }
 
 func foldedLines(src []byte, start, end int) string {
-	return fold(string(src[lineStart(src, start):lineEnd(src, max(start, end-1))]))
+	return fold(string(src[LineStart(src, start):lineEnd(src, max(start, end-1))]))
 }
 
 // Locate finds the edit that a person or a model described: original starts on line, at column
@@ -178,7 +178,8 @@ func LineOffset(src []byte, line int) (int, bool) {
 	return at, line >= 1 && at < len(src)
 }
 
-func lineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }
+// LineStart is the offset of the line in which an offset lies.
+func LineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }
 
 // lineEnd is the offset just past the line's newline, or the end of src.
 func lineEnd(src []byte, at int) int {

@@ -118,7 +118,7 @@ func (p Proposal) Follow(src []byte) (Edit, error) {
 		if e.ID(p.File, src) == p.ID {
 			return e, nil
 		}
-		start := "\n-" + string(src[lineStart(src, at):min(e.End(), lineEnd(src, at))])
+		start := "\n-" + string(src[LineStart(src, at):min(e.End(), lineEnd(src, at))])
 		if e.Line == p.Line && e.Column == p.Column && strings.Contains(exact(p.Diff, p.DiffBase64), start) {
 			inPlace, err = e, nil
 		}

@@ -77,20 +77,18 @@ func (s Survivor) Lines() (original, mutated string) {
 
 func linesAround(src []byte, start, end int) string {
 	rest, _, _ := bytes.Cut(src[end:], []byte("\n"))
-	return string(src[lineStart(src, start) : end+len(rest)])
+	return string(src[mutant.LineStart(src, start) : end+len(rest)])
 }
-
-func lineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }
 
 // withComment puts text in a comment as near to an offset as it can, since a test may read a single
 // function's source. It tries each kind of comment until the program stays the same, and returns
 // nil if none does.
 func withComment(f *syntax.File, at int, text string) []byte {
-	places := []int{lineStart(f.Src, at)}
+	places := []int{mutant.LineStart(f.Src, at)}
 	for _, statement := range f.Statements(at) {
-		places = append(places, lineStart(f.Src, statement.Start))
+		places = append(places, mutant.LineStart(f.Src, statement.Start))
 	}
-	for _, place := range append(places, lineStart(f.Src, len(f.Src))) {
+	for _, place := range append(places, mutant.LineStart(f.Src, len(f.Src))) {
 		line := f.Src[place:]
 		indent := string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
 		for _, mark := range []string{"//", "#", "--", ";", "%", "!"} {

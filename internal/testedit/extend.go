@@ -9,6 +9,7 @@ import (
 
 	"cerebrum/internal/indent"
 	"cerebrum/internal/lang"
+	"cerebrum/internal/mutant"
 	"cerebrum/internal/syntax"
 )
 
@@ -45,7 +46,7 @@ func extend(f *syntax.File, code string) ([]byte, error) {
 	}
 	body = tidy(f.Language, body)
 	if home != f.Root() && len(home.Children) > 0 {
-		body = reindent(f.Path, body, f.Src[lineStart(f.Src, home.Children[0].Start):home.Children[0].Start])
+		body = reindent(f.Path, body, f.Src[mutant.LineStart(f.Src, home.Children[0].Start):home.Children[0].Start])
 	}
 	gap := "\n\n"
 	if lang.Named(f.Language).NewTests.TwoBlankLines {
@@ -74,7 +75,7 @@ func endOfTests(f *syntax.File) (home *syntax.Node, at int) {
 	}
 	last := top[len(top)-1]
 	if body := last.Child(syntax.Body); last.Is(syntax.Class) && body != nil && lang.Named(f.Language).NewTests.InClass {
-		if at = lineStart(f.Src, body.End-1); len(body.Children) > 0 && at >= body.Children[len(body.Children)-1].End {
+		if at = mutant.LineStart(f.Src, body.End-1); len(body.Children) > 0 && at >= body.Children[len(body.Children)-1].End {
 			return body, at
 		}
 	}
@@ -154,8 +155,6 @@ func reindent(name, code string, depth []byte) string {
 	return indent.Change(name, code, "", string(depth))
 }
 
-func lineStart(src []byte, at int) int { return bytes.LastIndexByte(src[:at], '\n') + 1 }
-
 // importsFor places a draft's import statements.
 func importsFor(f *syntax.File, imports []string) []syntax.Insertion {
 	if own := lang.Named(f.Language).NewTests.Imports; own != nil {
@@ -167,7 +166,7 @@ func importsFor(f *syntax.File, imports []string) []syntax.Insertion {
 		if n.Is(syntax.Import) || docstring {
 			at = lineEnd(f.Src, n.End-1)
 		} else if i == 0 {
-			at = lineStart(f.Src, n.Start)
+			at = mutant.LineStart(f.Src, n.Start)
 		}
 	}
 	var additions []syntax.Insertion

@@ -9,6 +9,7 @@ import (
 
 	"cerebrum/internal/indent"
 	"cerebrum/internal/lang"
+	"cerebrum/internal/mutant"
 	"cerebrum/internal/syntax"
 )
 
@@ -90,7 +91,7 @@ func joinTable(f *syntax.File, row *syntax.Node, code string) ([]byte, error) {
 	depth, _ := syntax.IndentBefore(f.Src, row.Start)
 	at, table := lineEnd(f.Src, row.End-1), row.Parent
 	if strings.TrimSpace(string(f.Code()[row.End:at])) != "," {
-		at = lineStart(f.Src, row.Start)
+		at = mutant.LineStart(f.Src, row.Start)
 	}
 	if !strings.HasSuffix(strings.TrimSpace(string(syntax.Parse(f.Path, []byte(code+"\n")).Code())), ",") {
 		code += ","
