@@ -155,7 +155,7 @@ func sample(o Options) string {
 func (j *Judge) useFast(kind runner.Kind, hosts []*host.Worker) {
 	o := j.options
 	j.fast = &fast{options: o, kind: kind, reference: j.reference, pool: j.pool, ledger: j.ledger}
-	j.fast.builds = o.Setup.Module.Build != "" && (kind.Builds == nil || !kind.Builds(o.Setup))
+	j.fast.builds = o.Setup.Module.Build != "" && !o.Setup.TestsBuild && (kind.Builds == nil || !kind.Builds(o.Setup))
 	j.fast.runner = kind.Open(runner.Module{
 		Snapshot: o.Snapshot, Setup: o.Setup, Workers: hosts, Sources: o.Mutated, Narrow: o.Narrow, Brief: o.Brief, Wants: o.Wants,
 		Step: o.Step, Note: o.Note, Warn: o.Warn, MemoryCap: o.Runtime.MemoryLimit, Rules: j.fast,

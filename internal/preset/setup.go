@@ -24,6 +24,8 @@ type Setup struct {
 	// Build is the compile check for a module that names none. It counts only where it passes on
 	// unmutated code.
 	Build string
+	// TestsBuild is set if the test command does all that the module's build does, and names a failed compile.
+	TestsBuild bool
 	// Dependencies are the directories of installed packages that a copy needs, and Extra the
 	// ignored files.
 	Dependencies, Extra []string

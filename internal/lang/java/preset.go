@@ -180,10 +180,19 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 	if !own {
 		return
 	}
+	s.TestsBuild = compilesAgain(s.Module.Build, s.Module.Test)
 	s.AddTests(s.Dir, mavenTests(s.Dir))
 	for _, d := range s.Dir.Upward() {
 		s.KeepIgnored(d, ".mvn/wrapper/maven-wrapper.jar", "gradle/wrapper/gradle-wrapper.jar", "gradle.properties", "local.properties")
 	}
+}
+
+var mavenCompile = regexp.MustCompile(`^((?:sh )?\S*mvnw?(?:\.cmd)? (?:[^;&|]* )?)(?:test-)?compile$`)
+
+// compilesAgain reports a test command that is a build by Maven, taken on to a later phase.
+func compilesAgain(build, test string) bool {
+	m := mavenCompile.FindStringSubmatch(build)
+	return m != nil && test == m[1]+"test"
 }
 
 var mavenBase = strings.NewReplacer("${project.basedir}/", "", "${basedir}/", "")

@@ -129,7 +129,7 @@ func (r *Runner) execute(ctx context.Context, w *host.Worker, t Trial) (o Outcom
 	if err := write(w, t); err != nil {
 		return o, err
 	}
-	if line := r.BuildLine(file); line != "" && !t.Unbuilt {
+	if line := r.BuildLine(file); line != "" && !t.Unbuilt && !r.setup.TestsBuild {
 		o.BuildLine = line
 		if o.Build, err = w.Run(ctx, o.BuildLine, file, t.Build); err != nil || !o.Build.OK() {
 			return o, err
