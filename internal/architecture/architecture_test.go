@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"judge"},
 	{"judge/*", "runner/all"},
 	{"runner/*"},
-	{"runner/helper", "runner/gotest/checker", "runner/gotest/gocall"},
+	{"runner/helper", "runner/gotest/checker", "runner/gotest/gocall", "runner/jvm/buildtool"},
 	{"runner", "runner/gotest/*"},
 	{"runner/host"},
 	{"lang/all"},

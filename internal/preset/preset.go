@@ -58,7 +58,9 @@ const CoverageFile = "cerebrum-coverage"
 
 // WritesCoverage reports whether a module's coverage is a preset's, be it detected or in the file that
 // `init` wrote. A runner that can trace the tests need not run that.
-func WritesCoverage(m config.Module) bool { return strings.Contains(m.CoveragePath, CoverageFile) }
+func WritesCoverage(m config.Module) bool {
+	return strings.Contains(m.CoveragePath, CoverageFile) || strings.Contains(m.Coverage, CoverageFile+".exec")
+}
 
 // Dir is a directory of the user's checkout.
 type Dir struct {

@@ -7,6 +7,7 @@
 //	pools/<hash of the project's root>/
 //	  project    the root that the pool belongs to; marks the directory as ours
 //	  blobs/     the snapshot's files, by content hash
+//	  shared/    what runners have compiled for themselves
 //	  w0/<name>  worker 0's worktree, beside its tmp, scratch and state
 //
 // Nothing here trusts what it finds. Every file is checked by stat against the snapshot before

@@ -22,6 +22,8 @@ type Tree struct {
 	Root string
 	// Tmp is emptied by every Restore. Scratch lasts until the tree is next opened.
 	Tmp, Scratch string
+	// Shared is for what a runner makes once for all workers and runs. It may be missing.
+	Shared string
 
 	snapshot *Snapshot
 	dir      string
@@ -57,7 +59,7 @@ func (s *Snapshot) Tree(ctx context.Context, worker int) (*Tree, error) {
 		name = "root"
 	}
 	t := &Tree{
-		Root: filepath.Join(dir, name), Tmp: filepath.Join(dir, ".tmp"), Scratch: filepath.Join(dir, ".scratch"),
+		Root: filepath.Join(dir, name), Tmp: filepath.Join(dir, ".tmp"), Scratch: filepath.Join(dir, ".scratch"), Shared: filepath.Join(s.pool.dir, "shared"),
 		snapshot: s, dir: dir, state: loadState[treeState](filepath.Join(dir, ".state")),
 		listed: map[string]stamp{}, ignored: map[string]bool{},
 	}

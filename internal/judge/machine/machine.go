@@ -7,8 +7,9 @@ import (
 	"strings"
 )
 
-// toolTimeout matches what Jest, Vitest, Mocha, Node's runner and pytest-timeout say when a test reaches their own limit.
-var toolTimeout = regexp.MustCompile(`Exceeded timeout of \d+ ?ms|([Tt]est|Hook) timed out (in|after) \d+ms|Timeout of \d+ms exceeded|Failed: Timeout \(?>`)
+// toolTimeout matches what Jest, Vitest, Mocha, Node's runner, pytest-timeout, JUnit and TestNG say when a test reaches their own limit.
+var toolTimeout = regexp.MustCompile(`Exceeded timeout of \d+ ?ms|([Tt]est|Hook) timed out (in|after) \d+ms|Timeout of \d+ms exceeded|Failed: Timeout \(?>|` +
+	`(TimeoutException|TestTimedOutException|execution).* timed out after \d+|execution exceeded timeout of|didn't finish within the time-out`)
 
 // TimedOut reports that a test has reached its tool's own limit.
 func TimedOut(output string) bool { return toolTimeout.MatchString(output) }

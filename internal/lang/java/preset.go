@@ -136,7 +136,7 @@ func mavenProject(d preset.Dir, kotlin bool) preset.Module {
 	const jacoco = " org.jacoco:jacoco-maven-plugin:"
 	mvn := wrapper(d, "mvnw", "mvn") + " -B -q"
 	// The modules share one data file, so that a module's tests count for the modules that it calls.
-	data := preset.Variable(preset.ScratchVariable, "/jacoco.exec")
+	data := preset.Variable(preset.ScratchVariable, "/"+preset.CoverageFile+".exec")
 	m := preset.Module{Module: config.Module{
 		Build: mvn + " -Djacoco.skip test-compile",
 		Test:  mvn + " -Djacoco.skip test",

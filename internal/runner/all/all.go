@@ -13,11 +13,12 @@ import (
 	"cerebrum/internal/runner/cargo"
 	"cerebrum/internal/runner/gotest"
 	"cerebrum/internal/runner/js"
+	"cerebrum/internal/runner/jvm"
 	"cerebrum/internal/runner/pytest"
 )
 
 // kinds has every one. The first that fits a module's test command gets the module.
-var kinds = []runner.Kind{gotest.Kind, pytest.Kind, js.Vitest, js.Jest, js.Mocha, cargo.Kind}
+var kinds = []runner.Kind{gotest.Kind, pytest.Kind, js.Vitest, js.Jest, js.Mocha, cargo.Kind, jvm.Kind}
 
 // Fitting finds the fast runner that understands a module's test command, or else says why none does.
 func Fitting(setup *preset.Setup) (runner.Kind, error) {

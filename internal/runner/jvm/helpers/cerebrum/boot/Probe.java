@@ -1,0 +1,52 @@
+package cerebrum.boot;
+
+/** What the project's code and the JDK's are made to call. It lies on the boot class path, which every loader sees. */
+public final class Probe {
+    /** Hears of a trial's doings, from any thread. */
+    public interface Listener {
+        void initialising();
+
+        void initialised(Class<?> type);
+
+        void opened(String path, boolean forWriting);
+
+        void reachedOut(boolean byProcess);
+
+        void overran();
+    }
+
+    public static volatile Listener listener;
+    /** Only this thread's loops count, since no test may be waiting for another. */
+    public static Thread counted;
+    public static long turns;
+    public static long limit = Long.MAX_VALUE;
+
+    private Probe() {
+    }
+
+    public static void turn() {
+        if (Thread.currentThread() == counted && ++turns > limit) {
+            listener.overran();
+        }
+    }
+
+    public static void initialising() {
+        listener.initialising();
+    }
+
+    public static void initialised(Class<?> type) {
+        listener.initialised(type);
+    }
+
+    public static void opened(Object path, int writing) {
+        listener.opened(path.toString(), writing != 0);
+    }
+
+    public static void reachedOut() {
+        listener.reachedOut(false);
+    }
+
+    public static void startedProcess() {
+        listener.reachedOut(true);
+    }
+}

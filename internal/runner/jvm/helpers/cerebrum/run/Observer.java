@@ -1,0 +1,156 @@
+package cerebrum.run;
+
+import cerebrum.boot.Probe;
+import java.io.File;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Hears what the code does in one trial, and sums up the state that it is in. */
+final class Observer implements Probe.Listener {
+    /** A state that is too large to sum up, or that cannot be read. */
+    static final long UNKNOWN = 0;
+    private static final int MOST_OBJECTS = 50_000;
+    private static final int TURNS_BETWEEN_LOOKS = 1000;
+
+    /** What has happened since the last step. The marks in `atLoad` are those of static initialisers. */
+    static final class Doings {
+        final BitSet marks = new BitSet();
+        final BitSet atLoad = new BitSet();
+        final Set<String> read = new TreeSet<>();
+        final Set<String> written = new TreeSet<>();
+        boolean reachesOut;
+        boolean startsProcess;
+    }
+
+    private record Initialised(String name, List<Field> statics, long sum) {
+    }
+
+    final byte[] marks;
+    volatile boolean looped;
+    private final byte[] unmarked;
+    private final String root;
+    private final Digest digest;
+    private final List<Initialised> classes = new ArrayList<>();
+    private Doings doings = new Doings();
+    private int initialisers;
+    private boolean unreadable;
+    private long deadline;
+
+    Observer(int size, String root, Digest digest) {
+        marks = new byte[size];
+        unmarked = new byte[size];
+        this.root = root + "/";
+        this.digest = digest;
+    }
+
+    /** A loop is endless once it has passed both limits. One that waits for another thread may pass the first. */
+    void limit(long turns, long nanos) {
+        Probe.turns = 0;
+        Probe.limit = turns == 0 ? Long.MAX_VALUE : turns;
+        deadline = System.nanoTime() + nanos;
+    }
+
+    @Override
+    public void overran() {
+        if (System.nanoTime() - deadline < 0) {
+            Probe.limit += TURNS_BETWEEN_LOOKS;
+            return;
+        }
+        looped = true;
+        throw new EndlessLoop();
+    }
+
+    @Override
+    public synchronized void initialising() {
+        collectMarks();
+        initialisers++;
+    }
+
+    @Override
+    public void initialised(Class<?> type) {
+        Initialised now = null;
+        // Reading fields may load classes, so no lock is held.
+        try {
+            List<Field> statics = digest.staticsOf(type);
+            now = new Initialised(type.getName(), statics, digest.new Walk(MOST_OBJECTS).sum(statics));
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            unreadable = true;
+        }
+        synchronized (this) {
+            collectMarks();
+            initialisers--;
+            if (now != null && !now.statics.isEmpty()) {
+                classes.add(now);
+            }
+        }
+    }
+
+    @Override
+    public void opened(String path, boolean forWriting) {
+        String full = new File(path).getAbsolutePath();
+        if (forWriting || full.startsWith(root) && !(full.endsWith(".class") && isLoadingClass())) {
+            synchronized (this) {
+                (forWriting ? doings.written : doings.read).add(full);
+            }
+        }
+    }
+
+    private static boolean isLoadingClass() {
+        return Arrays.stream(new Throwable().getStackTrace()).anyMatch(frame -> "defineClass".equals(frame.getMethodName()));
+    }
+
+    @Override
+    public synchronized void reachedOut(boolean byProcess) {
+        doings.reachesOut = true;
+        doings.startsProcess |= byProcess;
+    }
+
+    private void collectMarks() {
+        for (int at = 0; at < marks.length; at++) {
+            int skipped = Arrays.mismatch(marks, at, marks.length, unmarked, at, marks.length);
+            if (skipped < 0) {
+                break;
+            }
+            at += skipped;
+            marks[at] = 0;
+            (initialisers > 0 ? doings.atLoad : doings.marks).set(at);
+        }
+    }
+
+    /** Ends a step. A file that it has written counts only if that is still there. */
+    synchronized Doings take() {
+        collectMarks();
+        Doings done = doings;
+        doings = new Doings();
+        done.reachesOut |= done.written.stream().anyMatch(path -> new File(path).isFile());
+        return done;
+    }
+
+    /** Sums up how the classes' static fields differ from what their initialisers left. So it is the same whichever are loaded. */
+    long state(long besides) {
+        Digest.Walk walk = digest.new Walk(MOST_OBJECTS);
+        List<Initialised> all;
+        synchronized (this) {
+            all = List.copyOf(classes);
+        }
+        long state = Digest.mix(1, besides);
+        try {
+            for (Initialised type : all) {
+                long sum = walk.sum(type.statics);
+                state += sum == type.sum ? 0 : Digest.mix(sum, type.name.hashCode());
+            }
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            return UNKNOWN;
+        }
+        return walk.isComplete() && !unreadable ? state : UNKNOWN;
+    }
+
+    private static final class EndlessLoop extends Error {
+        private static final long serialVersionUID = 1;
+    }
+}
