@@ -69,6 +69,7 @@ forge_ecosystems() {
   once deno "$tools 2.8.0" conda_tools deno deno=2.8.0
   once bun "$tools 1.3.11" conda_tools bun bun=1.3.11
   once gradle "$tools 9.3.1" conda_tools gradle --no-deps gradle=9.3.1
+  once nextest "$tools 0.9.132" conda_tools nextest cargo-nextest=0.9.132
   once llvm-cov "$tools 0.8.5 $llvm" conda_tools llvm-cov cargo-llvm-cov=0.8.5 "llvm-tools=$llvm"
 }
 
@@ -102,6 +103,7 @@ group() {
 mkdir -p "$tools"
 group "" forge_tools chromium rubocop shellcheck php-cli lua5.4
 once codenarc "$(cat "$here/codenarc/pom.xml")" maven_jars codenarc
+once java "$(cat "$here/java/pom.xml")" maven_jars java
 if [ "${2:-}" = ecosystems ]; then
   group -ecosystems forge_ecosystems gcovr ruby ruby-rspec ruby-minitest ruby-simplecov rake bundler \
     php-xml php-mbstring php-pcov phpunit composer

@@ -5,6 +5,7 @@ tools=$1
 languages=internal/lang
 plugin=internal/runner/pytest/cerebrum_pytest
 loop=internal/runner/js/helpers
+jvm=internal/runner/jvm
 golangci=2.12.2
 
 # optional PROGRAM ARG... runs a linter that comes from the system. Under CI=true it must be there.
@@ -39,13 +40,19 @@ LINT_MODULES="$tools/node/lint" "$tools/node/lint/node_modules/.bin/eslint" --co
   --typeRoots "$tools/node/lint/node_modules/@types" "$loop"/* "$languages"/javascript/*/*.cjs tools/pack/launcher.cjs
 optional "$tools/actionlint/bin/actionlint"
 if [ -d "$tools/codenarc" ] || [ "${CI:-}" = true ]; then
-  java -XX:TieredStopAtLevel=1 -cp "$tools/codenarc/*" org.codenarc.CodeNarc -basedir="$languages/java/helpers" -includes='*.gradle' \
+  java -XX:TieredStopAtLevel=1 -cp "$tools/codenarc/*" org.codenarc.CodeNarc -basedir=internal -includes='**/helpers/*.gradle' \
     -rulesetfiles=rulesets/basic.xml,rulesets/braces.xml,rulesets/exceptions.xml,rulesets/imports.xml,rulesets/unnecessary.xml,rulesets/unused.xml \
     -maxPriority1Violations=0 -maxPriority2Violations=0 -maxPriority3Violations=0 -failOnError=true -report=text:stdout
 else
   echo "lint: CodeNarc is missing, and is skipped" >&2
 fi
+if [ -d "$tools/java" ] || [ "${CI:-}" = true ]; then
+  java -XX:TieredStopAtLevel=1 -cp "$tools/java/*" com.puppycrawl.tools.checkstyle.Main -c tools/java/checkstyle.xml "$jvm/helpers"
+  javac -J-XX:TieredStopAtLevel=1 --release 17 -proc:none -Xlint:all,-path -Werror -cp "$tools/java/*" -d bin/java "$jvm"/helpers/cerebrum/*/*.java
+else
+  echo "lint: Checkstyle is missing, and is skipped" >&2
+fi
 [ "${CI:-}" != true ] || clippy-driver --version >/dev/null || rustup component add clippy
 CEREBRUM_PROBE=. optional clippy-driver --edition 2021 --crate-type lib --emit metadata --out-dir bin -D warnings internal/runner/cargo/helpers/probe.rs
 optional rubocop --lint --cache false "$languages/ruby/helpers"
-optional shellcheck tools/*.sh tools/live/*.sh action/*.sh "$languages"/golang/helpers/*.sh internal/runner/cargo/helpers/*.sh .ci/run
+optional shellcheck tools/*.sh tools/live/*.sh action/*.sh "$languages"/golang/helpers/*.sh internal/runner/cargo/helpers/*.sh "$jvm"/buildtool/helpers/*.sh .ci/run

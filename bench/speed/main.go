@@ -10,6 +10,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -35,8 +36,9 @@ var (
 	cerebrum = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
 	runs     = flag.Int("runs", 3, "how many runs each figure is the median of")
 	workers  = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
-	peerName = flag.String("peer", "gremlins", "gremlins, cargo-mutants, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
+	peerName = flag.String("peer", "gremlins", "gremlins, cargo-mutants, pit, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
 	source   = flag.String("source", "", "what a peer for Python or JavaScript is to mutate, with commas between")
+	command  = flag.Int("command", 0, "also time this many mutants under the command runner")
 	types    = flag.Bool("types", false, "give Stryker its TypeScript checker; Cerebrum follows the build of the project")
 )
 
@@ -55,6 +57,8 @@ func (b bench) peer() (peer, error) {
 		return gremlins{b}, nil
 	case *peerName == "cargo-mutants":
 		return cargoMutants{b}, nil
+	case *peerName == "pit":
+		return pit{b}, nil
 	case *source == "":
 		return nil, errors.New("this peer needs -source")
 	case *peerName == "mutmut":
@@ -120,6 +124,13 @@ func compareAll(dirs []string) (err error) {
 		byRate, byTime := own.rate()/peer.rate(), float64(peer.time)/float64(same.time)
 		rates, times = rates*byRate, times*byTime
 		fmt.Printf("| %s | %v | %v | %.1f | %v | %s |\n", filepath.Base(dir), peer, own, byRate, same, ratio(byTime))
+		if *command > 0 {
+			slow, err := b.byCommand(dir)
+			if err != nil {
+				return err
+			}
+			log.Printf("%s: the command runner tests %.2f/s after its start, and Cerebrum's rate is %.0f times that", filepath.Base(dir), slow.rate(), own.rate()/slow.rate())
+		}
 	}
 	root := 1 / float64(len(dirs))
 	fmt.Printf("| Geometric mean | | | %.1f | | %s |\n", math.Pow(rates, root), ratio(math.Pow(times, root)))
@@ -169,8 +180,28 @@ func (b bench) compare(dir string) (peer, own, same sample, err error) {
 	return median(peers), median(owns), median(sames), nil
 }
 
+// byCommand gives the command runner's time without its baseline, which would weigh too much in a small sample.
+func (b bench) byCommand(dir string) (s sample, err error) {
+	_, err = b.runOnCopy(dir, b.call("--runner", "command", "--seed", "1", "--max-mutants", strconv.Itoa(*command)), nil, func(project string) error {
+		files, _ := filepath.Glob(filepath.Join(project, ".cerebrum", "runs", "*", "mutants.jsonl")) // The pattern is well formed.
+		text, err := os.ReadFile(files[0])
+		for line := range bytes.Lines(text) {
+			var r mutant.Record
+			if err = errors.Join(err, json.Unmarshal(line, &r)); r.Status.Scored() {
+				s.tested, s.time = s.tested+1, s.time+time.Duration(r.Duration*float64(time.Second))/time.Duration(*workers)
+			}
+		}
+		return err
+	})
+	return s, err
+}
+
+func (b bench) call(flags ...string) []string {
+	return append([]string{*cerebrum, "run", "--json", "--no-cache", "--jobs", strconv.Itoa(*workers)}, flags...)
+}
+
 func (b bench) cerebrum(dir string, flags ...string) (sample, error) {
-	res, err := b.runOnCopy(dir, append([]string{*cerebrum, "run", "--json", "--no-cache", "--jobs", strconv.Itoa(*workers)}, flags...), nil, nil)
+	res, err := b.runOnCopy(dir, b.call(flags...), nil, nil)
 	var document struct{ Runs []mutant.Tally }
 	if err == nil {
 		err = json.Unmarshal(res.Stdout, &document)

@@ -117,5 +117,5 @@ func passOnToolchains(env *testscript.Env, tools string) {
 	// A script's JVMs live for seconds, which is too short for optimising or verifying code to pay.
 	env.Setenv("JAVA_TOOL_OPTIONS", os.Getenv("JAVA_TOOL_OPTIONS")+
 		" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
-	env.Setenv("PATH", fmt.Sprintf("%s%c%s/gradle/bin", env.Getenv("PATH"), os.PathListSeparator, tools))
+	env.Setenv("PATH", fmt.Sprintf("%s%c%s/gradle/bin%[2]c%[3]s/nextest/bin", env.Getenv("PATH"), os.PathListSeparator, tools))
 }

@@ -260,6 +260,7 @@ func (fakeCommands) LeaveOut(string) []string { return nil }
 func (fakeCommands) BuildLine(string) string  { return "" }
 func (fakeCommands) Waived() bool             { return false }
 func (fakeCommands) ForgetBuilds()            {}
+func (fakeCommands) Close()                   {}
 
 // fakeRunner has one part, in which only A reaches the mutant.
 type fakeRunner struct{ w *world }

@@ -343,6 +343,7 @@ func (j *Judge) Resume() error { return j.pool.setInUse(true) }
 
 // Close ends the processes that the runner keeps. It may be called again.
 func (j *Judge) Close() {
+	j.reference.commands.Close()
 	if j.fast != nil {
 		j.fast.runner.Close()
 	}

@@ -30,6 +30,7 @@ type commands interface {
 	BuildLine(file string) string
 	Waived() bool
 	ForgetBuilds()
+	Close()
 }
 
 // reference judges by the module's own commands, whose word stands. An exit code alone does not show that the

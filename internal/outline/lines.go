@@ -10,7 +10,7 @@ import (
 )
 
 // directive matches the comments that a compiler or a test tool reads.
-var directive = regexp.MustCompile(`^(//go:|//export |/[/*]line |// ?\+build|#!|///)|coding[:=]|@(jest|vitest|jsx|ts-|flow|__)`)
+var directive = regexp.MustCompile(`^(//go:|//export |/[/*]line |// ?\+build|#!|//[/!]|/\*!|/\*\*(?s:.*)\x60{3})|coding[:=]|@(jest|vitest|jsx|ts-|flow|__)`)
 
 // without gives each line of a file, less some spans and its comments. A line of which nothing is left is "".
 func without(f *syntax.File, cuts []syntax.Span) (lines []string) {

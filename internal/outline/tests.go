@@ -87,7 +87,8 @@ func readSuite(names []string, titles map[string]bool, parse func(string) *synta
 		own, cuts := map[string]string{}, []syntax.Span{}
 		for title, n := range DeclaredTests(f) {
 			if title != "" && titles[title] && (n.Is(syntax.Expression) || uses[title] == 0) {
-				own[title], cuts = own[title]+f.Text(n)+"\n", append(cuts, n.Span)
+				span := withAttributes(f, n)
+				own[title], cuts = own[title]+string(f.Src[span.Start:span.End])+"\n", append(cuts, span)
 			}
 		}
 		if rest := shareImports(f, without(f, cuts), own); !packageClause.MatchString(rest) {
@@ -98,6 +99,15 @@ func readSuite(names []string, titles map[string]bool, parse func(string) *synta
 		}
 	}
 	return s
+}
+
+// withAttributes takes in those of Rust, which stand beside their function.
+func withAttributes(f *syntax.File, n *syntax.Node) syntax.Span {
+	span, siblings := n.Span, n.Parent.Children
+	for i := slices.Index(siblings, n) - 1; i >= 0 && strings.HasPrefix(f.Text(siblings[i]), "#["); i-- {
+		span.Start = siblings[i].Start
+	}
+	return span
 }
 
 // packageClause matches all that is left of a file which has nothing but tests.

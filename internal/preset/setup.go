@@ -26,6 +26,8 @@ type Setup struct {
 	Build string
 	// TestsBuild is set if the test command does all that the module's build does, and names a failed compile.
 	TestsBuild bool
+	// Daemon, if set, is a command that leaves the daemon running which the test command would else start each time.
+	Daemon string
 	// Dependencies are the directories of installed packages that a copy needs, and Extra the
 	// ignored files.
 	Dependencies, Extra []string
@@ -44,6 +46,8 @@ type Setup struct {
 	Sources []string
 	// LeavesOut, if set, answers LeftOut.
 	LeavesOut func(name string, src []byte) bool
+	// Holds, if set, reports that the build meets a condition for compiling some code of a file. The text starts with that condition.
+	Holds func(name string, text []byte) bool
 
 	env []func(env proc.Env, tree string)
 }

@@ -103,7 +103,7 @@ func (m *Module) Parse(name string) (*syntax.File, error) {
 		m.passOver(name, causeTooLarge)
 		return nil, nil
 	}
-	f, err := m.View.Parse(name)
+	f, err := m.AsBuilt(name)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +120,15 @@ func (m *Module) Parse(name string) (*syntax.File, error) {
 		return f, nil
 	}
 	return nil, nil
+}
+
+// AsBuilt parses any file, with the conditional code that the module's build is known to include.
+func (m *Module) AsBuilt(name string) (*syntax.File, error) {
+	f, err := m.View.Parse(name)
+	if err != nil || m.Setup.Holds == nil {
+		return f, err
+	}
+	return f.InBuild(func(offset int) bool { return m.Setup.Holds(name, f.Src[offset:]) }), nil
 }
 
 // Mirrors are the installed packages that the module's worktrees need. It is not safe for concurrent use.

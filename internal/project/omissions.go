@@ -145,7 +145,7 @@ func (m *Module) Omissions(by Authors) (store.Omissions, error) {
 		addLines(&o.Unread, name, "syntax that Cerebrum does not know; rewrite it, or exempt it with a cerebrum:ignore comment", r.unread)
 		addLines(&o.NotMutated, name, "compiled only under some condition", r.conditional)
 		if diffByRules && m.View.InScope(name) && builtin.Supports(r.language) {
-			f, err := m.View.Parse(name)
+			f, err := m.AsBuilt(name)
 			if err != nil {
 				return o, err
 			}

@@ -20,7 +20,7 @@ import (
 const targetsEach = 3
 
 func (p *Picker) operator(perTarget int) *llm.Operator {
-	open := func(file string) (*syntax.File, error) { return p.Module.View.Parse(p.project.InRepo(file)) }
+	open := func(file string) (*syntax.File, error) { return p.Module.AsBuilt(p.project.InRepo(file)) }
 	return &llm.Operator{Client: p.want.Client, PerTarget: perTarget, Focus: cmp.Or(p.want.Focus, p.project.Config.Mutation.Focus), Open: open}
 }
 

@@ -117,7 +117,7 @@ func (c *code) has(pattern *regexp.Regexp, among func(file string) bool) bool {
 
 // imports reports whether other code may import a test file.
 func (c *code) imports(name string) bool {
-	pattern := regexp.MustCompile(`(import|from|require)\b.*\b` + regexp.QuoteMeta(stem(name)) + `\b|(?m:^\s+` + regexp.QuoteMeta(stem(name)) + `,?\r?$)`)
+	pattern := regexp.MustCompile(`(import|from|require|mod)\b.*\b` + regexp.QuoteMeta(stem(name)) + `\b|(?m:^\s+` + regexp.QuoteMeta(stem(name)) + `,?\r?$)`)
 	if path.Ext(name) == ".java" {
 		pattern = regexp.MustCompile(`\b` + regexp.QuoteMeta(stem(name)) + `\b`) // A class of the same package needs no import.
 	}

@@ -24,12 +24,13 @@ type File struct {
 	profile Profile
 	read    Reading
 	// exact is false where the tree was guessed from tokens.
-	exact       bool
-	lines       []int  // where each line starts
-	ignored     []Span // sorted and disjoint
-	conditional []Span
-	ignores     []Ignore
-	reasonless  []int
+	exact bool
+	lines []int // where each line starts
+	// ignored is sorted and disjoint. It holds exempted, conditional and the tests.
+	ignored, exempted, conditional []Span
+	built                          func(offset int) bool
+	ignores                        []Ignore
+	reasonless                     []int
 }
 
 // Span is a half-open range of bytes.

@@ -79,10 +79,29 @@ func (f *File) readIgnores() {
 			}
 		}
 	}
+	f.exempted = f.ignored
+	f.gatherIgnored()
+}
+
+// InBuild is the same file where some conditions are known to hold. Each is given by the offset at which its text starts.
+func (f *File) InBuild(holds func(offset int) bool) *File {
+	if len(f.conditional) == 0 {
+		return f
+	}
+	known := *f
+	known.built = holds
+	known.gatherIgnored()
+	return &known
+}
+
+// Holds reports whether the condition at an offset is known to hold in the build.
+func (f *File) Holds(offset int) bool { return f.built != nil && f.built(offset) }
+
+func (f *File) gatherIgnored() {
 	if f.profile.Conditional != nil {
 		f.conditional = f.profile.Conditional(f)
 	}
-	spans := slices.Concat(f.ignored, f.conditional)
+	spans := slices.Concat(f.exempted, f.conditional)
 	if f.profile.Tests != nil {
 		spans = append(spans, f.profile.Tests(f)...)
 	}

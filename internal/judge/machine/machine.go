@@ -23,7 +23,8 @@ func DiskFull(output string) bool {
 func MayHaveFailed(exit int, output string) bool {
 	const cannotRun, notFound, hangUp, interrupted, killed, terminated = 126, 127, 129, 130, 137, 143
 	return slices.Contains([]int{cannotRun, notFound, hangUp, interrupted, killed, terminated}, exit) || TimedOut(output) || DiskFull(output) ||
-		mentions(output, "cannot allocate memory", "resource temporarily unavailable", "signal: killed", "address already in use", "panic: test timed out after")
+		mentions(output, "cannot allocate memory", "resource temporarily unavailable", "signal: killed", "address already in use", "panic: test timed out after",
+			"gradle build daemon disappeared")
 }
 
 func mentions(output string, phrases ...string) bool {

@@ -159,8 +159,11 @@ var gradleHelper string
 
 const gradleHelperName = "cerebrum.gradle"
 
+// ownDaemon keeps a worker from the user's daemons, and from those of other workers.
+var ownDaemon = "--daemon -Dorg.gradle.daemon.registry.base=" + preset.Variable(preset.ScratchVariable, "/daemons")
+
 func gradleModule(d preset.Dir, kotlin bool) preset.Module {
-	gradle := wrapper(d, "gradlew", "gradle") + " --no-daemon --no-build-cache -Dorg.gradle.configuration-cache=false" +
+	gradle := wrapper(d, "gradlew", "gradle") + " " + ownDaemon + " -Dorg.gradle.vfs.watch=false --no-build-cache -Dorg.gradle.configuration-cache=false" +
 		" --console=plain -I " + preset.Variable(preset.ScratchVariable, "/"+gradleHelperName)
 	if kotlin {
 		// Workers would share Kotlin's daemon, and it ends with the command that happened to start it.
@@ -181,6 +184,9 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 		return
 	}
 	s.TestsBuild = compilesAgain(s.Module.Build, s.Module.Test)
+	if gradle, ends := strings.CutSuffix(s.Module.Test, " test"); ends && strings.Contains(gradle, ownDaemon) && runtime.GOOS != "windows" {
+		s.Daemon = gradle + " help"
+	}
 	s.AddTests(s.Dir, mavenTests(s.Dir))
 	for _, d := range s.Dir.Upward() {
 		s.KeepIgnored(d, ".mvn/wrapper/maven-wrapper.jar", "gradle/wrapper/gradle-wrapper.jar", "gradle.properties", "local.properties")

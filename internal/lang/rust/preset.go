@@ -67,7 +67,7 @@ func detect(ctx context.Context, d preset.Dir) (preset.Module, bool) {
 	}
 	m.ExcludeMatching(d, "build.rs")
 	for _, name := range d.Files(".rs") {
-		if m.Owns(name) && !preset.IsTest(name) && onlyForTests(d, name) {
+		if m.Owns(name) && !preset.IsTest(name) && declaredOnly(d, name, forTestsAlone) {
 			m.Exclude = append(m.Exclude, preset.EscapeGlob(name))
 		}
 	}
@@ -89,9 +89,13 @@ var (
 	rustTestCfg = regexp.MustCompile(`#\[(cfg\((test|all\(test,.*\))\)\]|[^\]]*\bmutants::skip\b)`)
 )
 
-// onlyForTests reports whether a file is a module, or part of one, that is declared only under #[cfg(test)]
-// or #[mutants::skip].
-func onlyForTests(d preset.Dir, name string) bool {
+// longestCondition is in bytes. A longer one is not known to hold.
+const longestCondition = 2048
+
+func forTestsAlone(_, attributes string) bool { return rustTestCfg.MatchString(attributes) }
+
+// declaredOnly reports whether a file is a module, or part of one, whose every declaration has attributes of some kind.
+func declaredOnly(d preset.Dir, name string, with func(file, attributes string) bool) bool {
 	module := strings.TrimSuffix(strings.TrimSuffix(name, ".rs"), "/mod")
 	dir, declared := path.Dir(module), false
 	for _, parent := range []string{dir + ".rs", path.Join(dir, "mod.rs"), path.Join(dir, "lib.rs"), path.Join(dir, "main.rs")} {
@@ -100,7 +104,7 @@ func onlyForTests(d preset.Dir, name string) bool {
 				continue
 			}
 			nested := dir != "." && (parent == dir+".rs" || path.Base(parent) == "mod.rs")
-			if !rustTestCfg.MatchString(m[1]) && (!nested || !onlyForTests(d, parent)) {
+			if !with(parent, m[1]) && (!nested || !declaredOnly(d, parent, with)) {
 				return false
 			}
 			declared = true
@@ -122,7 +126,7 @@ func crateGlobs(crate preset.Dir) []string {
 // cargoTest matches a lone `cargo test`, and captures it without the arguments of the test binaries.
 var cargoTest = regexp.MustCompile(`^(cargo (?:\+\S+ )?(?:test|nextest run)(?: [^;&|<>\n]*?)??)(?: -- [^;&|<>\n]*)?$`)
 
-func adapt(_ context.Context, s *preset.Setup, own bool) {
+func adapt(ctx context.Context, s *preset.Setup, own bool) {
 	crate, found := s.Dir.Nearest("Cargo.toml")
 	if !own && !found && !slices.ContainsFunc(s.Dir.Files(".toml"), func(name string) bool { return path.Base(name) == "Cargo.toml" }) {
 		return
@@ -134,7 +138,20 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 		return
 	}
 	s.AddTests(s.Dir, cargoTests(s.Dir))
-	s.LeavesOut = func(name string, _ []byte) bool { return path.Ext(name) == ".rs" && onlyForTests(s.Dir.At("."), name) }
+	leftOut := forTestsAlone
+	if cargoTest.MatchString(strings.TrimSpace(s.Module.Test)) {
+		c := newConfiguration(ctx, s)
+		s.Holds = func(name string, text []byte) bool {
+			return path.Ext(name) == ".rs" && c.holds(name, string(text[:min(len(text), longestCondition)])) == yes
+		}
+		leftOut = func(file, attributes string) bool {
+			_, condition, found := strings.Cut(attributes, "#[cfg(")
+			return forTestsAlone(file, attributes) || found && c.holds(file, condition) == no
+		}
+	}
+	s.LeavesOut = func(name string, _ []byte) bool {
+		return path.Ext(name) == ".rs" && declaredOnly(s.Dir.At("."), name, leftOut)
+	}
 	if m := cargoTest.FindStringSubmatch(strings.TrimSpace(s.Module.Test)); m != nil && !strings.Contains(m[1], " --doc") {
 		s.Build = m[1] + " --no-run"
 	} else if found {

@@ -135,7 +135,7 @@ func itemsLeftOut(tests bool) func(*syntax.File) []syntax.Span {
 func testsAndConditions(f *syntax.File) (spans []syntax.Span) {
 	code := f.Code()
 	for _, m := range condition.FindAllSubmatchIndex(code, -1) {
-		if len(spans) > 0 && spans[len(spans)-1].Contains(m[0]) {
+		if len(spans) > 0 && spans[len(spans)-1].Contains(m[0]) || m[8] < 0 && f.Holds(m[1]) {
 			continue
 		}
 		inner, test := m[3] > m[2], m[8] >= 0

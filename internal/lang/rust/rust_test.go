@@ -2,6 +2,7 @@ package rust_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"cerebrum/internal/config"
@@ -55,5 +56,43 @@ func TestOnlyCommentsAndSpacingAreNoChange(t *testing.T) {
 		if same, err := f.Compare([]byte(mutated)); same != want || err != nil {
 			t.Errorf("%s: the same is %v, %v", mutated, same, err)
 		}
+	}
+}
+
+func TestCodeUnderAConditionIsMutatedIfTheBuildIncludesIt(t *testing.T) {
+	const manifest = "[package]\nname = \"m\"\n[features]\ndefault = [\"a\"]\na = [\"b\"]\nb = []\nc = []\n"
+	const user = "[workspace]\n[dependencies]\nm = { path = \"m\", features = [\"c\"] }\n"
+	for _, c := range []struct {
+		root, test, condition string
+		want                  bool
+	}{
+		{"", "cargo test", `feature = "b"`, true}, {"", "cargo test", `feature = "c"`, false}, {"", "cargo test", `not(feature = "c")`, true},
+		{"", "cargo test -F c,d", `all(feature = "c", not(doc),)`, true}, {"", "cargo test --all-features", `feature = "c"`, true},
+		{"", "cargo test --no-default-features", `feature = "a"`, false}, {"", "cargo test", `any(loom, feature="a")`, true},
+		{"", "cargo test", `not(loom)`, false}, {"", "cargo test", `not(test)`, false}, {"", "make test", `feature = "a"`, false},
+		{user, "cargo test --workspace", `feature = "a"`, true}, {user, "cargo test --workspace", `not(feature = "c")`, false},
+		{user, "cargo test -p other", `feature = "a"`, false},
+	} {
+		src := "#[cfg(" + c.condition + ")]\nmod n {\n  fn f() { g(); }\n  #[cfg(any())]\n  fn h() { g(); }\n  #[test]\n  fn t() { g(); }\n}\n"
+		d := presettest.Checkout(t, map[string]string{"Cargo.toml": c.root, "m/Cargo.toml": manifest, "m/src/lib.rs": src})
+		f, holds := syntax.Parse("m/src/lib.rs", []byte(src)), preset.For(t.Context(), d, config.Module{Language: "rust", Test: c.test}).Holds
+		if holds != nil {
+			f = f.InBuild(func(at int) bool { return holds(f.Path, []byte(src[at:])) })
+		}
+		for name, want := range map[string]bool{"fn f": c.want, "fn h": false, "fn t": false} {
+			if at := strings.Index(src, name); f.Ignored(syntax.Span{Start: at, End: at + 1}) == want {
+				t.Errorf("%s, under %s: %s is mutated: %v", c.test, c.condition, name, !want)
+			}
+		}
+	}
+}
+
+func TestAModuleThatTheBuildLeavesOutIsNotMutated(t *testing.T) {
+	d := presettest.Checkout(t, map[string]string{
+		"Cargo.toml": "[package]\nname = \"m\"\n", "src/lib.rs": "#[cfg(feature = \"x\")]\nmod off;\n#[cfg(loom)]\nmod unknown;\n",
+	})
+	s := preset.For(t.Context(), d, config.Module{Language: "rust", Test: "cargo test"})
+	if !s.LeftOut("src/off.rs", nil) || s.LeftOut("src/unknown.rs", nil) {
+		t.Error("only off.rs is known to be left out")
 	}
 }

@@ -49,7 +49,7 @@ func (w *worker) build(ctx context.Context, files map[string][]byte) (b built, e
 	if err := w.write(files); err != nil {
 		return b, err
 	}
-	res, err := w.ask(ctx, w.call.line(w.variables(), []string{"test", "--no-run", "--message-format=json"}, w.call.own))
+	res, err := w.ask(ctx, w.call.line(w.variables(), []string{"test", "--no-run", "--message-format=json"}, w.call.buildFlags()))
 	b = built{ok: res.OK(), output: res.Output, programs: map[string]string{}}
 	for line := range bytes.Lines(res.Stdout) {
 		var message struct {

@@ -23,16 +23,16 @@ import (
 )
 
 // Kind describes this runner.
-var Kind = runner.Kind{Name: "cargo", Title: "Cargo", Call: "`cargo test`", Fits: fits, Builds: builds, Open: open}
+var Kind = runner.Kind{Name: "cargo", Title: "Cargo", Call: "`cargo test` or `cargo nextest run`", Fits: fits, Builds: builds, Open: open}
 
 //go:embed helpers
 var helpers embed.FS
 
-// call is a `cargo test`, taken apart.
+// call is a `cargo test` or a `cargo nextest run`, taken apart.
 type call struct {
 	shell.Call
-	// cargo is the program with its toolchain. own are the arguments of `cargo test`, and rest those from "--" on.
-	cargo, own, rest []string
+	// cargo is the program with its toolchain. own are the arguments of its command, and rest those from "--" on.
+	cargo, command, own, rest []string
 }
 
 var unknownFlag = regexp.MustCompile(`^(--(target|target-dir|no-run|doc|config|message-format|manifest-path)(=|$)|-Z)`)
@@ -41,11 +41,16 @@ func parse(line string) (c call, err error) {
 	if c.Call, err = shell.ParseCall(line); err != nil {
 		return c, runner.ErrOtherTool
 	}
-	at := slices.Index(c.Words, "test")
+	at := slices.IndexFunc(c.Words, func(word string) bool { return word == "test" || word == "nextest" })
 	if at < 1 || c.Words[0] != "cargo" || at > 2 || at == 2 && !strings.HasPrefix(c.Words[1], "+") {
 		return c, runner.ErrOtherTool
 	}
-	c.cargo, c.own = c.Words[:at], c.Words[at+1:]
+	if c.cargo, c.command = c.Words[:at], []string{"test"}; c.Words[at] == "nextest" {
+		if c.command = []string{"nextest", "run"}; !slices.Equal(c.Words[at:min(at+2, len(c.Words))], c.command) {
+			return c, runner.ErrOtherTool
+		}
+	}
+	c.own = c.Words[at+len(c.command):]
 	if dashes := slices.Index(c.own, "--"); dashes >= 0 {
 		c.own, c.rest = c.own[:dashes], c.own[dashes:]
 	}
@@ -55,6 +60,26 @@ func parse(line string) (c call, err error) {
 		}
 	}
 	return c, nil
+}
+
+func (c call) isNextest() bool { return c.command[0] == "nextest" }
+
+var (
+	nextestFlag   = regexp.MustCompile(`^--(no-)?(fail-fast|capture|hide-progress-bar)$`)
+	nextestOption = regexp.MustCompile(`^(-[EPj]|--(profile|filterset|filter-expr|retries|test-threads|jobs|run-ignored|no-tests|(final-)?status-level|(failure|success)-output))(=|$)`)
+)
+
+// buildFlags are those of its arguments that `cargo test` takes too.
+func (c call) buildFlags() (flags []string) {
+	for i := 0; i < len(c.own); i++ {
+		switch word := c.own[i]; {
+		case !c.isNextest() || !nextestFlag.MatchString(word) && !nextestOption.MatchString(word):
+			flags = append(flags, word)
+		case nextestOption.MatchString(word) && !strings.Contains(word, "="):
+			i++
+		}
+	}
+	return flags
 }
 
 // line is a call of the same cargo, with some more variables.
@@ -135,7 +160,7 @@ func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runn
 	if err != nil {
 		return found, err
 	}
-	return t.workers[0].evidence(), nil
+	return t.evidence(), nil
 }
 
 func (t *tool) Close() {}

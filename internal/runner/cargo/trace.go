@@ -20,7 +20,7 @@ import (
 	"cerebrum/internal/shell"
 )
 
-// suite is one test program, or the doc tests of a crate, each of which is a program.
+// suite is one test program, or the doc tests of a crate, each of which is a program. Nextest starts a program once for each test.
 type suite struct {
 	name     string
 	programs []*program
@@ -44,7 +44,7 @@ type program struct {
 func (w *worker) record(ctx context.Context) error {
 	// A runner of the user's own either outranks this one, so that nothing is recorded, or makes cargo refuse both.
 	through := shell.Quote(fmt.Sprintf(`target."cfg(all())".runner=["bash", %s]`, strconv.Quote(w.file("record.sh"))))
-	line := w.call.line(w.variables(), []string{"test", "--config", through}, w.call.own, w.call.rest)
+	line := w.call.line(w.variables(), w.call.command, []string{"--config", through}, w.call.own, w.call.rest)
 	o, err := w.rules.Prove(w.host.Number, func() (runner.Outcome, error) {
 		if err := errors.Join(os.RemoveAll(w.file("calls")), os.Mkdir(w.file("calls"), 0o700)); err != nil {
 			return runner.Outcome{}, err
@@ -106,6 +106,9 @@ func (w *worker) readCalls() error {
 		}
 		p := &program{dir: lists[0][0], args: lists[0][1:], env: lists[1], panics: lists[2][0] != "0\n"}
 		name, isOwn := w.built.programs[p.args[0]]
+		if exact := slices.Index(p.args, "--exact"); w.call.isNextest() && exact >= 0 && exact+1 < len(p.args) {
+			p.tests = p.args[exact+1 : exact+2]
+		}
 		if !isOwn {
 			name, p.args[0] = "the doc tests in "+w.inRepository(p.dir), filepath.Join(call, "program")
 			// From the edition 2024 on, one program has them all, and starts itself for each by this name.
@@ -115,6 +118,9 @@ func (w *worker) readCalls() error {
 			w.suites = append(w.suites, &suite{name: name})
 		}
 		w.suite(name).programs = append(w.suite(name).programs, p)
+	}
+	for _, s := range w.suites {
+		slices.SortStableFunc(s.programs, func(a, b *program) int { return slices.Compare(a.tests, b.tests) })
 	}
 	slices.SortFunc(w.suites, func(a, b *suite) int { return strings.Compare(a.name, b.name) })
 	return nil
@@ -154,7 +160,7 @@ func (p *program) learn(r result) {
 	for _, m := range passedTest.FindAllSubmatch(r.Stdout, -1) {
 		p.tests = append(p.tests, string(m[1]))
 	}
-	slices.Sort(p.tests)
+	p.tests = evidence.Union(p.tests)
 	for _, s := range r.seen {
 		if p.turns[s.function] = max(p.turns[s.function], s.turns); s.what == "entered" {
 			p.reached[s.function] = append(p.reached[s.function], s.thread)
@@ -164,18 +170,5 @@ func (p *program) learn(r result) {
 
 func (p *program) hasTest(name string) bool {
 	_, found := slices.BinarySearch(p.tests, name)
-	return found
-}
-
-func (w *worker) evidence() (found runner.Trace) {
-	found.ByFunction = true
-	for _, s := range w.suites {
-		for _, p := range s.programs {
-			found.Took += p.took
-			for _, name := range p.tests {
-				found.Tests = append(found.Tests, evidence.Test{ID: evidence.TestID{Suite: s.name, Name: name}})
-			}
-		}
-	}
 	return found
 }

@@ -26,6 +26,7 @@ const Name = "command"
 type Runner struct {
 	setup   *preset.Setup
 	workers []*host.Worker
+	daemons []daemon
 	// measured is the coverage that the test command itself wrote, if it does.
 	measured *host.Measured
 
@@ -36,7 +37,7 @@ type Runner struct {
 
 // New makes a runner.
 func New(setup *preset.Setup, workers []*host.Worker) *Runner {
-	return &Runner{setup: setup, workers: workers, builds: map[string]bool{}}
+	return &Runner{setup: setup, workers: workers, daemons: make([]daemon, len(workers)), builds: map[string]bool{}}
 }
 
 // Trial is one run of the commands.
@@ -108,7 +109,14 @@ func (r *Runner) attempt(ctx context.Context, w *host.Worker, t Trial) (o Outcom
 			return o, err
 		}
 	}
-	if o, err = r.execute(ctx, w, t); err != nil {
+	daemon := &r.daemons[w.Number]
+	if err := daemon.start(ctx, w, r.setup.Daemon, t.Test.Memory); err != nil {
+		return o, err
+	}
+	if o, err = r.execute(ctx, w, t); err != nil || o.Last().CutShort() || !o.Passed() && !t.Mutated() {
+		daemon.stop()
+	}
+	if err != nil {
 		return o, err
 	}
 	if measuring && o.Passed() {

@@ -257,7 +257,7 @@ func (w *worker) coverage(marks []int) *coverage.Report {
 		}
 		var ranges []coverage.Range
 		for _, line := range src.Lines {
-			if _, hit := slices.BinarySearch(ran[w.named(file)], line); line > 0 {
+			if _, hit := slices.BinarySearch(ran[w.named(file)], line); line > 0 && (hit || !slices.Contains(src.Idle, line)) {
 				ranges = append(ranges, coverage.Range{Line: line, Column: 1, EndLine: line, EndColumn: math.MaxInt32, Hit: hit})
 			}
 		}

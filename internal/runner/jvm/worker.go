@@ -204,11 +204,11 @@ type index struct {
 	Marks   int
 }
 
-// source is a file. The mark of a line is Base and its number. Entries has the first line of each method.
+// source is a file. The mark of a line is Base and its number. Entries has the first line of each method, and Idle those of empty constructors.
 type source struct {
-	Unit, Base     int
-	Lines, Entries []int
-	Classes        []string
+	Unit, Base           int
+	Lines, Entries, Idle []int
+	Classes              []string
 }
 
 func (w *worker) startCompiler(ctx context.Context) (*helper.Process, error) {

@@ -29,6 +29,8 @@ final class Project {
         /** The lines that have code, and the first of each method. */
         final TreeSet<Integer> lines = new TreeSet<>();
         final Set<Integer> entries = new TreeSet<>();
+        /** The lines of constructors that do nothing. That of an implicit one is the class's own. */
+        final Set<Integer> idle = new TreeSet<>();
         final List<String> classes = new ArrayList<>();
 
         int markOf(int line) {
@@ -39,6 +41,9 @@ final class Project {
             return lines.isEmpty() ? 0 : lines.last();
         }
     }
+
+    /** How many instructions it takes to call the superclass's and return. */
+    private static final int IDLE_CONSTRUCTOR = 3;
 
     final List<Unit> units;
     final Map<String, Source> sources = new TreeMap<>();
@@ -88,6 +93,9 @@ final class Project {
         if (!lines.isEmpty() && (method.access & Opcodes.ACC_BRIDGE) == 0) {
             source.lines.addAll(lines);
             source.entries.add(lines.get(0));
+        }
+        if ("<init>".equals(method.name) && lines.size() == IDLE_CONSTRUCTOR) {
+            source.idle.addAll(lines);
         }
     }
 

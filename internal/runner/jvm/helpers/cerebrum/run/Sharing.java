@@ -21,7 +21,8 @@ enum Sharing {
     ENGINE;
 
     private static final Pattern KNOWN = Pattern.compile("@(org\\.(junit|mockito|testng|apiguardian|jspecify)|java\\.lang)\\..*");
-    private static final Pattern FOREIGN_EXTENSION = Pattern.compile(".*\\.(ExtendWith|RunWith|Extensions)\\(.*(?<![\\w.$@])(?!org\\.(junit|mockito)\\.)[\\w.$]+\\.class.*|.*\\.RegisterExtension\\(.*");
+    private static final Pattern FOREIGN_EXTENSION =
+        Pattern.compile(".*\\.(ExtendWith|RunWith|Extensions)\\(.*(?<![\\w.$@])(?!org\\.(junit|mockito)\\.)[\\w.$]+\\.class.*|.*\\.RegisterExtension\\(.*");
     private static final Pattern HARMLESS = Pattern.compile("@(java\\.lang\\.|org\\.mockito\\.|[\\w.]+\\.(DisplayName|Tag|Nested|Disabled|Enabled|Timeout|Category|Ignore|ExtendWith)).*");
     private static final Pattern FIXTURE = Pattern.compile("@[\\w.]+\\.(Before|After)(All|Class)\\(.*|.*\\.ClassRule\\(.*");
     private static final Pattern ACROSS_CLASSES = Pattern.compile("@org\\.testng\\.annotations\\.((Before|After)(Suite|Test|Groups)|Listeners|Factory|Test\\(.*(priority=[^0]|dependsOn\\w+=\\{\")).*");
