@@ -69,22 +69,16 @@ func (w *worker) build(ctx context.Context, files map[string][]byte) (b built, e
 	return b, err
 }
 
-// sift builds until all that is left compiles, and leaves that in each worktree. Each round drops a mutant at least, and the
+// sift builds until all that is left compiles, and leaves that in the worktree. Each round drops a mutant at least, and the
 // compiler mostly finds all of a crate's in two or three: those of types, of borrowing and of lints.
-func (t *tool) sift(ctx context.Context) error {
+func (t *tool) sift(ctx context.Context, w *worker) (err error) {
 	for s := t.batch; s.holdsAny(); {
-		err := host.Each(t.workers, func(w *worker) (err error) {
-			w.built, err = w.build(ctx, s.render(w.file("probe.rs")).files)
+		r := s.render(w.file("probe.rs"))
+		if w.built, err = w.build(ctx, r.files); err != nil || w.built.ok {
 			return err
-		})
-		failed := slices.IndexFunc(t.workers, func(w *worker) bool { return !w.built.ok })
-		if err != nil || failed < 0 {
-			return err
-		} else if err := host.Each(t.workers, func(w *worker) error { return w.host.Restore(ctx) }); err != nil {
+		} else if err := w.host.Restore(ctx); err != nil {
 			return err
 		}
-		w := t.workers[failed]
-		r := s.render(w.file("probe.rs"))
 		if !s.blame(w.built.errors, func(at span) *region { return r.find(w.named(s.dir, at.File), at) }) {
 			said := host.LastLines(w.built.output, 3)
 			if w.built.errors != nil {

@@ -9,6 +9,7 @@ package cargo
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -108,7 +109,7 @@ func open(m runner.Module) runner.Runner {
 	c, _ := parse(m.Setup.Module.Test) // It fits.
 	t := &tool{module: m, call: c}
 	for _, w := range m.Workers {
-		t.workers = append(t.workers, &worker{host: w, call: c, rules: m.Rules})
+		t.workers = append(t.workers, &worker{host: w, call: c, rules: m.Rules, project: &t.project})
 	}
 	return t
 }
@@ -134,13 +135,10 @@ func (t *tool) Trace(ctx context.Context) (found runner.Trace, err error) {
 		found.Untested = version[0]
 	}
 	t.project, err = readProject(ctx, t.workers[0], t.module)
-	for _, w := range t.workers {
-		w.apart, w.hasMacros = t.project.hasPrograms || w.host.Env()["RUSTC_WORKSPACE_WRAPPER"] != "", t.project.hasMacros
-	}
 	return found, err
 }
 
-// Prepare has each worker build for itself, since paths are compiled into tests.
+// Prepare builds once for all workers, unless the tests are tied to the worktree that they are built in.
 func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runner.Trace, err error) {
 	if t.batch, err = newSchema(t.module.Snapshot.Read, t.project, mutants); err != nil || !t.batch.holdsAny() {
 		return found, err
@@ -148,19 +146,41 @@ func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runn
 	t.module.Step(fmt.Sprintf("compiling %d mutants into the tests", len(mutants)))
 	if err := host.Each(t.workers, (*worker).reset); err != nil {
 		return found, err
-	} else if err := t.sift(ctx); err != nil || !t.batch.holdsAny() {
+	}
+	first, others := t.workers[0], t.workers[1:]
+	if err := t.sift(ctx, first); err != nil || !t.batch.holdsAny() {
 		return found, err
 	}
-	err = host.Each(t.workers, func(w *worker) error {
-		if err := w.withoutStalePrograms(func() error { return w.record(ctx) }); err != nil {
+	if !t.project.tied {
+		if err := first.record(ctx); err != nil {
+			return found, err
+		}
+		if first.isPortable() {
+			for _, w := range others {
+				w.borrow(first)
+			}
+			if err := t.trace(ctx); !errors.As(err, new(runner.Unfit)) {
+				return t.evidence(), err
+			}
+		}
+	}
+	err = host.Each(t.workers, func(w *worker) (err error) {
+		if w != first || !t.project.tied {
+			w.built, err = w.build(ctx, t.batch.render(w.file("probe.rs")).files)
+		}
+		if err != nil {
 			return err
 		}
-		return w.trace(ctx)
+		return w.record(ctx)
 	})
-	if err != nil {
-		return found, err
+	if err == nil {
+		err = t.trace(ctx)
 	}
-	return t.evidence(), nil
+	return t.evidence(), err
+}
+
+func (t *tool) trace(ctx context.Context) error {
+	return host.Each(t.workers, func(w *worker) error { return w.trace(ctx) })
 }
 
 func (t *tool) Close() {}

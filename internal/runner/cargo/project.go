@@ -20,6 +20,8 @@ type project struct {
 	roots []string
 	// hasPrograms is set if a test may start or load something that was built under a fixed name.
 	hasPrograms, hasMacros bool
+	// wrapped is set if the user has a wrapper for the compiler, and tied if each worker needs its own build.
+	wrapped, tied bool
 	// strict is set if a name that is no longer used may fail the build.
 	strict bool
 	// doubt says why the tests may notice a mutant that they do not run.
@@ -30,8 +32,13 @@ var (
 	deniesUnused = regexp.MustCompile(`(deny|forbid)\s*\([^)]*\b(warnings|unused(_(variables|mut|imports|assignments|macros))?|dead_code)\b|\b(warnings|unused\w*|dead_code)\s*=.*(deny|forbid)|(^|[\s"'=\x1f])(-[DF]|--deny|--forbid)[\s"',=\x1f]*(warnings|unused|dead)`)
 	// namesFile matches a text that may be the path of a source file or of a built program.
 	namesFile = regexp.MustCompile(`(?m)^[ \t]*([^\s/#].*)?("[^"\s]*\.rs"|"rs"|"([^"\s]*/)?target/(debug|release)[^"]*"|join\("target"\))`)
-	includes  = regexp.MustCompile(`\binclude!`)
+	// losesEnvironment matches code after which the probe may not know its worker.
+	losesEnvironment = regexp.MustCompile(`\b(Command::new|process::Command|assert_cmd|trycmd|snapbox|duct|xshell|libloading|current_exe|remove_var|clearenv)\b`)
+	includes         = regexp.MustCompile(`\binclude!`)
 )
+
+// isApart reports that the switched build needs a directory of its own.
+func (p *project) isApart() bool { return p.hasPrograms || p.wrapped }
 
 func readProject(ctx context.Context, w *worker, m runner.Module) (p project, err error) {
 	res, err := w.ask(ctx, w.call.line(nil, []string{"metadata", "--no-deps", "--format-version", "1"}))
@@ -56,6 +63,7 @@ func readProject(ctx context.Context, w *worker, m runner.Module) (p project, er
 		}
 	}
 	env := w.host.Env()
+	p.wrapped, p.tied = env["RUSTC_WORKSPACE_WRAPPER"] != "", w.call.Assignments != nil
 	home, _ := os.ReadFile(filepath.Join(cargoHome(env), "config.toml")) // Most have none.
 	for _, text := range []string{env["RUSTFLAGS"], env["CARGO_ENCODED_RUSTFLAGS"], env["CARGO_BUILD_RUSTFLAGS"], m.Setup.Module.Test, string(home)} {
 		p.strict = p.strict || deniesUnused.MatchString(text)
@@ -81,6 +89,7 @@ func (p *project) readFiles(m runner.Module) error {
 			return err
 		}
 		p.strict = p.strict || deniesUnused.Match(text)
+		p.tied = p.tied || losesEnvironment.Match(text)
 		if rust && path.Base(name) != "build.rs" && slices.ContainsFunc(namesFile.FindAll(text, -1), func(line []byte) bool { return !includes.Match(line) }) {
 			p.doubt = name + " may read the source, or run a program from target/"
 		}

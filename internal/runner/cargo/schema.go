@@ -44,7 +44,7 @@ type function struct {
 	variants []*variant
 	copied   int
 	// entangled is set if a copy may fail to compile only because the other bodies are there. leaks is set if that may show elsewhere.
-	entangled, leaks bool
+	entangled, leaks, hidesType bool
 }
 
 // variant is one mutant. It has a body, or else unsure or invalid says why not.
@@ -104,12 +104,16 @@ func newSchema(read func(string) ([]byte, error), p project, mutants []runner.Mu
 }
 
 var (
-	// unswitchable matches the head of a function that the compiler may run, or whose bodies would lend each other their type.
-	unswitchable = regexp.MustCompile(`(?s)\bconst\s+((async|unsafe|extern)\s+)*fn\b|->.*\bimpl\b`)
-	leaking      = regexp.MustCompile(`\basync\b`)
-	declaring    = regexp.MustCompile(`\bimpl\b|#\s*!?\[`)
-	comment      = regexp.MustCompile(`//|/\*|\*/`)
-	word         = regexp.MustCompile(`[A-Za-z_]\w*|[-+*/%|&^]=`)
+	// unswitchable matches the head of a function that the compiler may run.
+	unswitchable = regexp.MustCompile(`\bconst\s+((async|unsafe|extern)\s+)*fn\b`)
+	// hidesType matches that of one whose bodies must have the same type, and so would lend it to each other.
+	hidesType = regexp.MustCompile(`(?s)->.*\bimpl\b`)
+	// keepsType matches the text of an edit that says nothing of types.
+	keepsType = regexp.MustCompile(`^(\d+|true|false|[-+*/%<>=!]{1,2}|&&|\|\|)$`)
+	leaking   = regexp.MustCompile(`\basync\b`)
+	declaring = regexp.MustCompile(`\bimpl\b|#\s*!?\[`)
+	comment   = regexp.MustCompile(`//|/\*|\*/`)
+	word      = regexp.MustCompile(`[A-Za-z_]\w*|[-+*/%|&^]=`)
 )
 
 // functionAround finds the outermost named function, if the edit lies inside its body.
@@ -132,7 +136,8 @@ func functionAround(f *syntax.File, m runner.Mutant) (found *syntax.Node) {
 func newFunction(file *syntax.File, n *syntax.Node, number int) *function {
 	body, code := n.Child(syntax.Body), file.Code()
 	f := &function{number: number, file: file.Path, name: file.Text(n.Child(syntax.Label)), body: body.Span, leaks: leaking.Match(code[n.Start:body.Start])}
-	f.entangled = f.leaks || declaring.Match(code[body.Start:body.End])
+	f.hidesType = hidesType.Match(code[n.Start:body.Start])
+	f.entangled = f.leaks || f.hidesType || declaring.Match(code[body.Start:body.End])
 	for inner := range body.All() {
 		if block := inner.Child(syntax.Body); inner.Is(syntax.Loop) && block != nil {
 			f.loops = append(f.loops, block.Start+1)
@@ -163,6 +168,8 @@ func (f *function) bodyWith(src []byte, e mutant.Edit) (body []byte) {
 func (f *function) add(v *variant, e mutant.Edit, src []byte, strict bool) runner.Unsure {
 	body := f.bodyWith(src, e)
 	switch {
+	case f.hidesType && (!keepsType.MatchString(e.Original) || !keepsType.MatchString(e.Replacement) || bytes.ContainsRune(bytes.ReplaceAll(body, []byte("||"), nil), '|')):
+		return "its function returns an `impl` type, which it may change"
 	case f.copied+len(body) > mostCopied:
 		return "its function is too long for so many mutants"
 	case strict && (losesName(f.original, body) || comment.MatchString(e.Replacement)):

@@ -42,6 +42,10 @@ type program struct {
 
 // record keeps each program that the test command runs.
 func (w *worker) record(ctx context.Context) error {
+	return w.withoutStalePrograms(func() error { return w.recordCalls(ctx) })
+}
+
+func (w *worker) recordCalls(ctx context.Context) error {
 	// A runner of the user's own either outranks this one, so that nothing is recorded, or makes cargo refuse both.
 	through := shell.Quote(fmt.Sprintf(`target."cfg(all())".runner=["bash", %s]`, strconv.Quote(w.file("record.sh"))))
 	line := w.call.line(w.variables(), w.call.command, []string{"--config", through}, w.call.own, w.call.rest)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"cerebrum/internal/proc"
 	"cerebrum/internal/runner"
@@ -19,14 +20,13 @@ import (
 	"cerebrum/internal/shell"
 )
 
-// worker has its own build of the batch.
+// worker runs the programs of a build of the batch, its own or the first worker's.
 type worker struct {
-	host  *host.Worker
-	call  call
-	rules runner.Rules
-	// apart is set if it needs a build directory of its own.
-	apart, hasMacros bool
-	built            built
+	host    *host.Worker
+	call    call
+	rules   runner.Rules
+	project *project
+	built   built
 	// suites are by name. atBuild has the functions that ran in the compiler or in a build script.
 	suites  []*suite
 	atBuild map[int]bool
@@ -39,11 +39,17 @@ func (w *worker) file(name string) string { return filepath.Join(w.host.Tree.Scr
 // the workspace's crates other names, so the dependencies can be shared. That does not hold for a program, which needs another directory.
 func (w *worker) variables() []string {
 	all := []string{"CEREBRUM_BUILDING=1", "CARGO_INCREMENTAL=0", "CEREBRUM_PROBE=" + shell.Quote(w.file(""))}
-	if w.hasMacros {
+	if w.project.hasMacros {
 		all = append(all, "RUSTC_WRAPPER=") // A compiler's cache would hide what the macros run.
 	}
-	if !w.apart {
-		return append(all, "RUSTC_WORKSPACE_WRAPPER=/usr/bin/env")
+	if !w.project.strict {
+		all = append(all, "CEREBRUM_LENIENT=1")
+	}
+	if !w.project.wrapped {
+		all = append(all, "RUSTC_WORKSPACE_WRAPPER="+shell.Quote(w.file("quick.sh")))
+	}
+	if !w.project.isApart() {
+		return all
 	}
 	target := shell.Quote(filepath.Join(cmp.Or(w.host.Env()["CARGO_TARGET_DIR"], w.host.Tree.Scratch), "cerebrum"))
 	return append(all, "CARGO_TARGET_DIR="+target, "CARGO_BUILD_BUILD_DIR="+target)
@@ -52,7 +58,7 @@ func (w *worker) variables() []string {
 // withoutStalePrograms hides the command runner's build meanwhile. A test that starts a program from there by its path would
 // never see a mutant, and so must fail.
 func (w *worker) withoutStalePrograms(do func() error) (err error) {
-	if target := w.host.Env()["CARGO_TARGET_DIR"]; w.apart && target != "" {
+	if target := w.host.Env()["CARGO_TARGET_DIR"]; w.project.isApart() && target != "" {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(w.host.Dir(), target)
 		}
@@ -81,13 +87,18 @@ func (w *worker) ask(ctx context.Context, line string) (proc.Result, error) {
 func (w *worker) reset() error {
 	files, _ := fs.Sub(helpers, "helpers") // It is embedded.
 	_, err := helper.Unpack(w.host, files)
-	return errors.Join(err, os.Chmod(w.file("notice.sh"), 0o755), w.set(setting{}))
+	return errors.Join(err, os.Chmod(w.file("notice.sh"), 0o755), os.Chmod(w.file("quick.sh"), 0o755), w.set(setting{}))
 }
 
+// write waits for the times of the files, which may lie ahead. Cargo would compile them again at its next call.
 func (w *worker) write(files map[string][]byte) error {
+	var newest time.Time
+	defer func() { time.Sleep(min(time.Until(newest), 2*time.Second)) }()
 	for name, text := range files {
 		if err := w.host.Tree.Write(name, text); err != nil {
 			return err
+		} else if info, err := os.Stat(w.host.Path(name)); err == nil && info.ModTime().After(newest) {
+			newest = info.ModTime()
 		}
 	}
 	return nil

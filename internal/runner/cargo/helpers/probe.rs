@@ -8,6 +8,7 @@ extern crate std;
 use self::std::cell::Cell;
 use self::std::fs::{File, OpenOptions};
 use self::std::io::{Read, Write};
+use self::std::path::PathBuf;
 use self::std::sync::atomic::{AtomicU64, Ordering};
 use self::std::sync::OnceLock;
 use self::std::time::{Duration, Instant};
@@ -21,6 +22,7 @@ struct Setting {
     function: u64,
     limit: u64,
     deadline: Instant,
+    log: PathBuf,
 }
 
 static TURNS: [AtomicU64; FUNCTIONS] = [const { AtomicU64::new(0) }; FUNCTIONS];
@@ -29,16 +31,21 @@ self::std::thread_local! {
     static ENTERED: [Cell<bool>; FUNCTIONS] = const { [const { Cell::new(false) }; FUNCTIONS] };
 }
 
+/// One build may serve several workers.
+fn home() -> PathBuf {
+    self::std::env::var_os("CEREBRUM_PROBE").map_or_else(|| PathBuf::from(env!("CEREBRUM_PROBE")), PathBuf::from)
+}
+
 fn setting() -> &'static Setting {
     static SETTING: OnceLock<Setting> = OnceLock::new();
     SETTING.get_or_init(|| {
-        let mut file = File::open(concat!(env!("CEREBRUM_PROBE"), "/setting")).ok();
+        let mut file = File::open(home().join("setting")).ok();
         let mut next = || {
             let mut bytes = [0; 8];
             let read = file.as_mut().map(|f| f.read_exact(&mut bytes));
             read.map_or(0, |_| u64::from_le_bytes(bytes))
         };
-        Setting { mutant: next(), function: next(), limit: next(), deadline: Instant::now() + Duration::from_millis(next()) }
+        Setting { mutant: next(), function: next(), limit: next(), deadline: Instant::now() + Duration::from_millis(next()), log: home().join("log") }
     })
 }
 
@@ -49,7 +56,7 @@ fn log(what: &str, function: usize, turns: u64) {
     let mut rest = &mut line[..1023];
     let _ = writeln!(rest, "{} {} {} {}", what, function, turns, self::std::thread::current().name().unwrap_or(""));
     let length = 1024 - rest.len();
-    if let Ok(mut file) = OpenOptions::new().append(true).open(concat!(env!("CEREBRUM_PROBE"), "/log")) {
+    if let Ok(mut file) = OpenOptions::new().append(true).open(&setting().log) {
         let _ = file.write_all(&line[..length]);
     }
 }
