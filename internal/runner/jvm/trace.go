@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type suite struct {
 	// files gives the source of each class, and ids the id of each test by JUnit's.
 	files map[string]string
 	ids   map[string]evidence.TestID
+	// initial has the sums of what static initialisers leave, where that is the same each time.
+	initial map[string]int64
 	// proved holds the tests that have passed with others left out.
 	proved map[evidence.TestID]bool
 }
@@ -48,6 +51,8 @@ type step struct {
 	Marks, AtLoad             []int
 	Read                      []string
 	ReachesOut, StartsProcess bool
+	// Pollutes is set if it changes a library's state. No JVM outlasts such a step.
+	Pollutes bool
 	// leaves is set if the state is not the same after it.
 	leaves bool
 }
@@ -64,6 +69,7 @@ type test struct {
 func (s *step) add(other step) {
 	s.Marks, s.AtLoad, s.Read = evidence.Union(s.Marks, other.Marks), evidence.Union(s.AtLoad, other.AtLoad), evidence.Union(s.Read, other.Read)
 	s.Turns, s.Nanos, s.StartsProcess = max(s.Turns, other.Turns), max(s.Nanos, other.Nanos), s.StartsProcess || other.StartsProcess
+	s.Pollutes = s.Pollutes || other.Pollutes
 }
 
 func (w *worker) trace(ctx context.Context, k kit, sources []string) error {
@@ -134,8 +140,13 @@ func (w *worker) traceSuite(ctx context.Context, s *suite) (passed int, err erro
 			return 0, runner.Unfitf("its tests pass only under the build tool: %s", cmp.Or(o.Test.Name, host.LastLines(o.Output, 3)))
 		}
 	}
-	s.learn(runs[0].Traced, runs[len(runs)-1].Traced)
-	return runs[len(runs)-1].Passed, nil
+	first, last := runs[0], runs[len(runs)-1]
+	if s.learn(first.Traced, last.Traced); last.Pollutes {
+		s.server.stop()
+	}
+	s.initial = last.Initial
+	maps.DeleteFunc(s.initial, func(class string, sum int64) bool { return first.Initial[class] != sum })
+	return last.Passed, nil
 }
 
 // passesTwice allows for one flaky failure.

@@ -22,6 +22,7 @@ type request struct {
 	Mutant  []json.RawMessage `json:"mutant"`
 	Turns   int64             `json:"turns"`
 	Nanos   time.Duration     `json:"nanos"`
+	Initial map[string]int64  `json:"initial"`
 }
 
 type wanted struct {
@@ -35,13 +36,15 @@ type wanted struct {
 
 // reply is Trial.Reply.
 type reply struct {
-	Traced                              []step
-	Failed                              *test
-	Strayed, Output, Unsure             string
-	Passed                              int
-	Marks                               []int
-	Looped, StartsProcess, Stale, Spent bool
-	damaged                             bool
+	Traced                                        []step
+	Failed                                        *test
+	Strayed, Output, Unsure                       string
+	Passed                                        int
+	Marks                                         []int
+	Initial                                       map[string]int64
+	Looped, StartsProcess, Pollutes, Stale, Spent bool
+	InitialisedOtherwise                          bool
+	damaged                                       bool
 }
 
 const (
@@ -57,11 +60,11 @@ func (st step) limits() (turns int64, patience time.Duration) {
 
 // request has the state compared wherever the next step is left out.
 func (s *suite) request(chosen []int) (r request) {
-	r.Steps = []wanted{}
+	r.Steps, r.Initial = []wanted{}, s.initial
 	classes, anyClass := map[string]bool{}, false
 	for n, i := range chosen {
 		st := s.steps[i]
-		one := wanted{ID: st.ID, Plain: st.Step.Plain, Unseen: st.Step.Unseen}
+		one := wanted{ID: st.ID, Plain: st.Step.Plain, Unseen: st.Step.Unseen || st.Pollutes}
 		one.Turns, one.Nanos = st.limits()
 		if i+1 < len(s.steps) && (n+1 == len(chosen) || chosen[n+1] != i+1) {
 			one.State = &st.State
@@ -121,6 +124,10 @@ func (w *worker) run(ctx context.Context, s *suite, sel selection, mutant []json
 			r.Steps = nil // Their order may be another each time.
 		}
 		got, err := w.ask(ctx, s, r, w.rules.TimeLimit(s.took(chosen), mutant == nil))
+		// A control may have failed for what an earlier mutant has left in the JVM.
+		if got.Pollutes || s.outside.Pollutes || slices.ContainsFunc(chosen, func(i int) bool { return s.steps[i].Pollutes }) || mutant == nil && got.Failed != nil {
+			s.server.stop()
+		}
 		at := slices.IndexFunc(s.steps, func(st step) bool { return st.ID == got.Strayed })
 		switch {
 		case err != nil:
@@ -135,20 +142,22 @@ func (w *worker) run(ctx context.Context, s *suite, sel selection, mutant []json
 			return got, sel, runner.Unsure("its tests are not those that were traced")
 		case got.Strayed != "":
 			sel.from = at
+		case got.Failed != nil && got.InitialisedOtherwise && len(chosen) < len(s.steps):
+			sel.from = 0 // A test that was left out may have been the one to initialise that class.
 		default:
 			return got, sel, nil
 		}
 	}
 }
 
-// Run runs the present selection of a suite, or for a closing control the steps of its tests.
+// Run runs the present selection of a suite, or for a closing control each suite up to the last of its tests.
 func (t *tool) Run(ctx context.Context, worker int, trial runner.Trial) (runner.Outcome, error) {
 	w := t.workers[worker]
 	for _, s := range w.suites {
 		sel := w.present.selections[s]
 		switch {
 		case trial.Part == "":
-			sel = s.selectTests(trial.Tests)
+			sel = s.upTo(selection{from: 0}, s.lastStepOf(trial.Tests...))
 		case trial.Part != s.name:
 			continue
 		case trial.Mutant != nil:
@@ -165,15 +174,23 @@ func (t *tool) Run(ctx context.Context, worker int, trial runner.Trial) (runner.
 	return runner.Outcome{End: runner.Passed}, nil
 }
 
-func (s *suite) selectTests(ids []evidence.TestID) selection {
-	sel := selection{make([]bool, len(s.steps)), len(s.steps)}
-	if slices.Contains(ids, evidence.TestID{Suite: s.name}) {
-		sel.from = 0
+// lastStepOf is -1 if none has one of some tests. A failure outside all tests has the last.
+func (s *suite) lastStepOf(ids ...evidence.TestID) int {
+	for i, st := range slices.Backward(s.steps) {
+		if slices.Contains(ids, evidence.TestID{Suite: s.name}) || slices.ContainsFunc(st.Tests, func(t test) bool { return slices.Contains(ids, s.ids[t.ID]) }) {
+			return i
+		}
 	}
-	for i, st := range s.steps {
-		sel.wanted[i] = slices.ContainsFunc(st.Tests, func(t test) bool { return slices.Contains(ids, s.ids[t.ID]) })
+	return -1
+}
+
+// upTo cuts a selection short after a step.
+func (s *suite) upTo(sel selection, last int) selection {
+	cut := selection{make([]bool, len(s.steps)), len(s.steps)}
+	for _, i := range s.indexes(sel) {
+		cut.wanted[i] = i <= last
 	}
-	return sel
+	return cut
 }
 
 // try believes a test's first kill with others left out only if it passes so without the mutant. It may need what no digest sees.
@@ -202,12 +219,8 @@ func (w *worker) try(ctx context.Context, s *suite) (runner.Outcome, error) {
 }
 
 func (w *worker) passesUpTo(ctx context.Context, s *suite, sel selection, last evidence.TestID) (bool, error) {
-	if at := slices.Index(s.selectTests([]evidence.TestID{last}).wanted, true); at >= 0 {
-		wanted := make([]bool, len(s.steps))
-		for _, i := range s.indexes(sel) {
-			wanted[i] = i <= at
-		}
-		sel = selection{wanted, len(s.steps)}
+	if at := s.lastStepOf(last); at >= 0 {
+		sel = s.upTo(sel, at)
 	}
 	got, _, err := w.run(ctx, s, sel, nil)
 	if _, unsure := errors.AsType[runner.Unsure](err); unsure {

@@ -242,7 +242,8 @@ func (w *worker) startTests(ctx context.Context, s *suite) (*helper.Process, err
 	}
 	setup := map[string]any{
 		"root": w.host.Tree.Root, "entries": entries, "marks": w.index.Marks, "single": s.single,
-		"includedTags": append([]string{}, s.call.IncludedTags...), "excludedTags": append([]string{}, s.call.ExcludedTags...), "parameters": proc.Env{}.With(s.call.Parameters),
+		"includedTags": append([]string{}, s.call.IncludedTags...), "excludedTags": append([]string{}, s.call.ExcludedTags...),
+		"parameters": proc.Env{}.With(s.call.Parameters), "properties": proc.Env{}.With(s.call.Properties),
 	}
 	return w.startJVM(ctx, s.call.Dir, s.call.Env, args, setup, new(struct{}))
 }

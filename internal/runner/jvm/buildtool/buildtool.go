@@ -46,8 +46,8 @@ type Suite struct {
 	// Classes are in the order in which the framework gets them.
 	Classes                    []string
 	IncludedTags, ExcludedTags []string
-	// Parameters are the JUnit Platform's.
-	Parameters map[string]string
+	// Parameters are the JUnit Platform's. Properties are the system's that are set only once the JVM has started.
+	Parameters, Properties map[string]string
 	// Unfit says what about it cannot be copied.
 	Unfit string
 }

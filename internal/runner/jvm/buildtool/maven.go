@@ -177,10 +177,11 @@ func surefireSuite(dir string, args []string) (s Suite, err error) {
 	if settings["enableAssertions"] == "true" {
 		s.Options = append(s.Options, "-ea")
 	}
-	for _, system := range files[1:] {
-		for _, name := range system.Keys() {
-			s.Options = append(s.Options, "-D"+name+"="+system.Map()[name])
-		}
+	if len(files) > 1 {
+		s.Properties = files[1].Map()
+	}
+	if at := slices.Index(args, "--module-path"); at >= 0 {
+		s.ClassPath = slices.Insert(s.ClassPath, min(1, len(s.ClassPath)), pathList(args[at+1])...)
 	}
 	parameters, err := properties.LoadString(settings["configurationParameters"])
 	if err != nil {

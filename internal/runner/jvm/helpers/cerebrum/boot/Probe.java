@@ -10,6 +10,10 @@ public final class Probe {
 
         void opened(String path, boolean forWriting);
 
+        void touched(String path);
+
+        void configured(Object receiver);
+
         void reachedOut(boolean byProcess);
 
         void overran();
@@ -40,6 +44,16 @@ public final class Probe {
 
     public static void opened(Object path, int writing) {
         listener.opened(path.toString(), writing != 0);
+    }
+
+    /** A file or a directory is about to be made, moved or deleted. */
+    public static void touched(Object path) {
+        listener.touched(path.toString());
+    }
+
+    /** A library's setter is about to be called. The receiver is null if that is static. */
+    public static void configured(Object receiver) {
+        listener.configured(receiver);
     }
 
     public static void reachedOut() {

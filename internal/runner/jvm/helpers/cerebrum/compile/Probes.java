@@ -20,6 +20,7 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.VarInsnNode;
 
 /** Makes a class mark its lines, count its loops and report its initialisation. No instruction can run unless its line is marked. */
 final class Probes {
@@ -28,6 +29,8 @@ final class Probes {
     private static final Pattern SETS = Pattern.compile("(set|(un|de)?register|(un)?install|add|put|clear|reset|remove|enable|disable|init|configure)([A-Z]\\w*)?");
     /** The state of these is compared after each test, or else they have none that lasts. */
     private static final Pattern WATCHED = Pattern.compile("java/lang/(System|reflect/Array)|java/util/(Locale|TimeZone|Collections|Arrays)|org/mockito/.*");
+    /** An instance of one of these is a value or a collection, and no library's setting. */
+    private static final Pattern VALUES = Pattern.compile("java/(lang|math|time|nio|util(?!/logging|/prefs))/.*|org/mockito/.*");
 
     private final Set<String> own;
 
@@ -91,6 +94,7 @@ final class Probes {
     private void reportEvents(ClassNode type, MethodNode method) {
         InsnList code = method.instructions;
         boolean initialises = INITIALISER.equals(method.name);
+        int free = method.maxLocals;
         Set<LabelNode> passed = new HashSet<>();
         for (AbstractInsnNode at : code.toArray()) {
             if (at instanceof LabelNode label) {
@@ -98,7 +102,7 @@ final class Probes {
             } else if (at instanceof JumpInsnNode jump && passed.contains(jump.label)) {
                 code.insertBefore(at, call("turn", "()V"));
             } else if (setsLibraryState(at)) {
-                code.insertBefore(at, call("reachedOut", "()V"));
+                code.insertBefore(at, reportReceiver(at, method, free));
             } else if (initialises && at.getOpcode() == Opcodes.RETURN) {
                 code.insertBefore(at, new LdcInsnNode(Type.getObjectType(type.name)));
                 code.insertBefore(at, call("initialised", "(Ljava/lang/Class;)V"));
@@ -109,9 +113,27 @@ final class Probes {
         }
     }
 
+    /** Puts a call's arguments aside in the variables from `free` on, to get at its receiver. */
+    private static InsnList reportReceiver(AbstractInsnNode at, MethodNode method, int free) {
+        InsnList code = new InsnList();
+        boolean hasReceiver = at instanceof MethodInsnNode && at.getOpcode() != Opcodes.INVOKESTATIC;
+        code.add(new InsnNode(hasReceiver ? Opcodes.DUP : Opcodes.ACONST_NULL));
+        code.add(call("configured", "(Ljava/lang/Object;)V"));
+        int variable = free;
+        for (Type argument : hasReceiver ? Type.getArgumentTypes(((MethodInsnNode) at).desc) : new Type[0]) {
+            code.insert(new VarInsnNode(argument.getOpcode(Opcodes.ISTORE), variable));
+            code.add(new VarInsnNode(argument.getOpcode(Opcodes.ILOAD), variable));
+            variable += argument.getSize();
+        }
+        method.maxLocals = Math.max(method.maxLocals, variable);
+        return code;
+    }
+
     private boolean setsLibraryState(AbstractInsnNode at) {
-        if (at instanceof MethodInsnNode call && at.getOpcode() == Opcodes.INVOKESTATIC) {
-            return call.desc.endsWith("V") && !own.contains(call.owner) && SETS.matcher(call.name).matches() && !WATCHED.matcher(call.owner).matches();
+        if (at instanceof MethodInsnNode call) {
+            boolean isStatic = at.getOpcode() == Opcodes.INVOKESTATIC;
+            return (call.desc.endsWith("V") || !isStatic) && !own.contains(call.owner) && SETS.matcher(call.name).matches()
+                && !(isStatic ? WATCHED : VALUES).matcher(call.owner).matches();
         }
         return at instanceof FieldInsnNode field && at.getOpcode() == Opcodes.PUTSTATIC && !own.contains(field.owner) && !field.owner.contains("$");
     }

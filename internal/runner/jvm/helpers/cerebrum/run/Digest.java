@@ -20,7 +20,8 @@ final class Digest {
     private static final long PRIME = 0x9E3779B97F4A7C15L;
     private static final int ELEMENTS_PER_OBJECT = 32;
     /** Machinery, which no test takes for data. */
-    private static final Pattern OPAQUE = Pattern.compile(".*Logger.*|java\\.lang\\.(Module|invoke\\..*|reflect\\..*|ref\\.ReferenceQueue.*)|java\\.util\\.regex\\.Pattern");
+    private static final Pattern OPAQUE = Pattern.compile("(java\\.util\\.logging|org\\.slf4j|ch\\.qos\\.logback|org\\.(apache\\.(logging|log4j|commons\\.logging)|jboss\\.logging)|(jdk|sun)\\..*\\.logg(er|ing))\\..*"
+        + "|java\\.lang\\.(Module|invoke\\..*|reflect\\..*|ref\\.ReferenceQueue.*)|java\\.util\\.regex\\.Pattern");
     /** The JDK fills these fields on first use, with what follows from the others. */
     private static final Set<String> CACHES = Set.of("keySet", "values", "entrySet", "navigableKeySet", "descendingMap", "hash", "hashCodeValue", "toStringCache");
 
@@ -41,11 +42,13 @@ final class Digest {
         }
     };
     private final Field locals;
+    private final Field inherited;
     private final Method entry;
 
     Digest(Instrumentation jvm) throws ReflectiveOperationException {
         this.jvm = jvm;
         locals = opened(Thread.class.getDeclaredField("threadLocals"));
+        inherited = opened(Thread.class.getDeclaredField("inheritableThreadLocals"));
         entry = locals.getType().getDeclaredMethod("getEntry", ThreadLocal.class);
         entry.setAccessible(true);
     }
@@ -99,10 +102,11 @@ final class Digest {
             long part = 0;
             if (value instanceof Class<?> type) {
                 part = nameOf(type);
-            } else if (value instanceof String || value instanceof Boolean || value instanceof Character || value instanceof Integer || value instanceof Double) {
-                part = value.hashCode() + 1L;
-            } else if (value instanceof Long || value instanceof Short || value instanceof Byte || value instanceof Float) {
-                part = value instanceof Long whole ? whole : value.hashCode();
+            } else if (value instanceof Long whole) {
+                part = mix(~PRIME, whole);
+            } else if (value instanceof String || value instanceof Boolean || value instanceof Character || value instanceof Integer
+                || value instanceof Double || value instanceof Short || value instanceof Byte || value instanceof Float) {
+                part = mix(PRIME, value.hashCode());
             } else if (value != null) {
                 Integer number = seen.putIfAbsent(value, seen.size());
                 part = number == null ? nameOf(value.getClass()) : number;
@@ -124,7 +128,7 @@ final class Digest {
                 left -= java.lang.reflect.Array.getLength(value) / ELEMENTS_PER_OBJECT;
                 add(Arrays.deepHashCode(new Object[] {value}));
             } else if (value instanceof ThreadLocal<?>) {
-                Object map = locals.get(Thread.currentThread());
+                Object map = (value instanceof InheritableThreadLocal<?> ? inherited : locals).get(Thread.currentThread());
                 add(map == null ? null : entry.invoke(map, value));
             } else {
                 for (Field field : fields.get(value.getClass())) {

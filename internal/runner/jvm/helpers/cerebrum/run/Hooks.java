@@ -15,7 +15,7 @@ import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
-/** Makes the JDK tell the probe of each file that is opened, each process that is started and each socket that is used. */
+/** Makes the JDK tell the probe of each file that is opened, made or deleted, each process that is started and each socket that is used. */
 final class Hooks implements ClassFileTransformer {
     /** It stands at the start of each method whose name and descriptor begin with `method`. */
     private record Hook(String owner, String method, Consumer<MethodVisitor> code) {
@@ -24,11 +24,15 @@ final class Hooks implements ClassFileTransformer {
     /** The bits of a mode that mean writing: RandomAccessFile's, and those of open(2). */
     private static final int READ_WRITE = 2;
     private static final int WRITING = 3;
+    private static final String NATIVE = "sun/nio/fs/UnixNativeDispatcher";
     private static final List<Hook> ALL = List.of(
         new Hook("java/io/FileInputStream", "open(Ljava/lang/String;)", code -> opened(code, 1, () -> code.visitLdcInsn(0))),
         new Hook("java/io/FileOutputStream", "open(Ljava/lang/String;Z)", code -> opened(code, 1, () -> code.visitLdcInsn(1))),
         new Hook("java/io/RandomAccessFile", "open(Ljava/lang/String;I)", code -> opened(code, 1, () -> bits(code, 2, READ_WRITE))),
-        new Hook("sun/nio/fs/UnixNativeDispatcher", "open(Lsun/nio/fs/UnixPath;II)", code -> opened(code, 0, () -> bits(code, 1, WRITING))),
+        new Hook(NATIVE, "open(Lsun/nio/fs/UnixPath;II)", code -> opened(code, 0, () -> bits(code, 1, WRITING))),
+        touching("java/io/File", "mkdir()"), touching("java/io/File", "delete()"), touching("java/io/File", "renameTo("),
+        touching(NATIVE, "mkdir(Lsun/nio/fs/UnixPath;"), touching(NATIVE, "unlink(Lsun/nio/fs/UnixPath;"),
+        touching(NATIVE, "rmdir(Lsun/nio/fs/UnixPath;"), touching(NATIVE, "rename(Lsun/nio/fs/UnixPath;"),
         new Hook("java/lang/ProcessImpl", "start(", code -> call(code, "startedProcess", "()V")),
         new Hook("sun/nio/ch/Net", "connect(", code -> call(code, "reachedOut", "()V")));
 
@@ -73,6 +77,13 @@ final class Hooks implements ClassFileTransformer {
             }
         }, 0);
         return writer.toByteArray();
+    }
+
+    private static Hook touching(String owner, String method) {
+        return new Hook(owner, method, code -> {
+            code.visitVarInsn(Opcodes.ALOAD, 0);
+            call(code, "touched", "(Ljava/lang/Object;)V");
+        });
     }
 
     private static void opened(MethodVisitor code, int path, Runnable writing) {

@@ -6,7 +6,9 @@ import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -23,7 +25,11 @@ final class Observer implements Probe.Listener {
         final BitSet atLoad = new BitSet();
         final Set<String> read = new TreeSet<>();
         final Set<String> written = new TreeSet<>();
+        /** Says of each path that was touched whether it was there before. */
+        final Map<String, Boolean> existed = new HashMap<>();
         boolean reachesOut;
+        /** Set if a library's state may have changed, for as long as the JVM lasts. */
+        boolean pollutes;
         boolean startsProcess;
     }
 
@@ -105,6 +111,16 @@ final class Observer implements Probe.Listener {
     }
 
     @Override
+    public synchronized void touched(String path) {
+        doings.existed.putIfAbsent(path, new File(path).exists());
+    }
+
+    @Override
+    public synchronized void configured(Object receiver) {
+        doings.pollutes |= receiver == null || Receivers.isFromEarlierTrial(receiver);
+    }
+
+    @Override
     public synchronized void reachedOut(boolean byProcess) {
         doings.reachesOut = true;
         doings.startsProcess |= byProcess;
@@ -127,12 +143,20 @@ final class Observer implements Probe.Listener {
         collectMarks();
         Doings done = doings;
         doings = new Doings();
-        done.reachesOut |= done.written.stream().anyMatch(path -> new File(path).isFile());
+        done.reachesOut |= done.pollutes || done.written.stream().anyMatch(path -> new File(path).isFile())
+            || done.existed.entrySet().stream().anyMatch(path -> new File(path.getKey()).exists() != path.getValue());
         return done;
     }
 
-    /** Sums up how the classes' static fields differ from what their initialisers left. So it is the same whichever are loaded. */
-    long state(long besides) {
+    /** Gives, by class, the sum of what its initialiser has left. */
+    synchronized Map<String, Long> initial() {
+        Map<String, Long> sums = new HashMap<>();
+        classes.forEach(type -> sums.put(type.name, type.sum));
+        return sums;
+    }
+
+    /** Sums up how the classes' static fields differ from what their initialisers leave, by the trace where that is known. So it is the same whichever are loaded. */
+    long state(long besides, Map<String, Long> usual) {
         Digest.Walk walk = digest.new Walk(MOST_OBJECTS);
         List<Initialised> all;
         synchronized (this) {
@@ -142,7 +166,7 @@ final class Observer implements Probe.Listener {
         try {
             for (Initialised type : all) {
                 long sum = walk.sum(type.statics);
-                state += sum == type.sum ? 0 : Digest.mix(sum, type.name.hashCode());
+                state += sum == usual.getOrDefault(type.name, type.sum) ? 0 : Digest.mix(sum, type.name.hashCode());
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             return UNKNOWN;

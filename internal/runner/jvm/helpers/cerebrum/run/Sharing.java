@@ -23,7 +23,7 @@ enum Sharing {
     private static final Pattern KNOWN = Pattern.compile("@(org\\.(junit|mockito|testng|apiguardian|jspecify)|java\\.lang)\\..*");
     private static final Pattern FOREIGN_EXTENSION =
         Pattern.compile(".*\\.(ExtendWith|RunWith|Extensions)\\(.*(?<![\\w.$@])(?!org\\.(junit|mockito)\\.)[\\w.$]+\\.class.*|.*\\.RegisterExtension\\(.*");
-    private static final Pattern HARMLESS = Pattern.compile("@(java\\.lang\\.|org\\.mockito\\.|[\\w.]+\\.(DisplayName|Tag|Nested|Disabled|Enabled|Timeout|Category|Ignore|ExtendWith)).*");
+    private static final Pattern HARMLESS = Pattern.compile("@(java\\.lang\\.|org\\.mockito\\.|[\\w.]+\\.(DisplayName|Tag|Nested|(Disabled|Enabled)(?!If\\()|Timeout|Category|Ignore|ExtendWith)).*");
     private static final Pattern FIXTURE = Pattern.compile("@[\\w.]+\\.(Before|After)(All|Class)\\(.*|.*\\.ClassRule\\(.*");
     private static final Pattern ACROSS_CLASSES = Pattern.compile("@org\\.testng\\.annotations\\.((Before|After)(Suite|Test|Groups)|Listeners|Factory|Test\\(.*(priority=[^0]|dependsOn\\w+=\\{\")).*");
 
@@ -40,8 +40,8 @@ enum Sharing {
         for (Annotation annotation : type.getDeclaredAnnotations()) {
             String text = annotation.toString();
             // A nested class that is no test may be data, with annotations of any kind.
-            boolean isData = type.isMemberClass() && Modifier.isStatic(type.getModifiers());
-            found.add(isData ? NOTHING : !KNOWN.matcher(text).matches() ? UNSEEN : ofMember(text, !HARMLESS.matcher(text).matches()));
+            boolean isData = seen.size() > 1 && type.isMemberClass() && Modifier.isStatic(type.getModifiers());
+            found.add(KNOWN.matcher(text).matches() ? ofMember(text, !HARMLESS.matcher(text).matches()) : isData ? NOTHING : UNSEEN);
         }
         for (Method method : type.getDeclaredMethods()) {
             found.add("suite".equals(method.getName()) ? CLASS : NOTHING);

@@ -22,9 +22,9 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /** Runs the tests of one suite again and again, in a JVM that was started as the build starts its own. */
 public final class TestServer {
-    /** With `single` it is for one trial. `parameters` are the JUnit Platform's. */
+    /** With `single` it is for one trial. `parameters` are the JUnit Platform's, and `properties` the system's. */
     private record Setup(String root, List<Loaders.Entry> entries, int marks, boolean single,
-        List<String> includedTags, List<String> excludedTags, Map<String, String> parameters) {
+        List<String> includedTags, List<String> excludedTags, Map<String, String> parameters, Map<String, String> properties) {
     }
 
     /** A JVM is spent once it holds this much more than after its first trial. */
@@ -45,6 +45,7 @@ public final class TestServer {
         Hooks.install(jvm);
         jvm.addTransformer(loaders);
         Console.install();
+        setup.properties.forEach(System::setProperty);
         settings = new Settings();
     }
 
@@ -71,6 +72,7 @@ public final class TestServer {
         Trial.Reply reply = trial[0].reply;
         reply.output = Console.take();
         settings.restore();
+        Receivers.endTrial();
         reply.spent = setup.single || reply.unsure != null || settings.leftThreads() || hasGrown();
         reply.stale = loaders.retire(loader);
         return reply;

@@ -17,8 +17,8 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Follows one run of some tests, and ends it at the first failure or where its state strays from the trace's. */
 final class Trial implements TestExecutionListener {
-    /** It is a trace if it has no steps. `turns` and `nanos` limit the loops that run outside all steps. */
-    record Request(List<String> classes, List<Wanted> steps, List<Changed> mutant, long turns, long nanos) {
+    /** It is a trace if it has no steps. `turns` and `nanos` limit the loops that run outside all steps. `initial` is as in Reply. */
+    record Request(List<String> classes, List<Wanted> steps, List<Changed> mutant, long turns, long nanos, Map<String, Long> initial) {
     }
 
     /** A step with the limits of its loops. If its state is given, the steps after it are left out only if it ends in that. */
@@ -30,7 +30,7 @@ final class Trial implements TestExecutionListener {
 
     /** What a step of a trace has done. The one with no id stands for all that ran before the first, or after the last. */
     record Traced(String id, Steps.Step step, List<Test> tests, long nanos, long turns, long state,
-        int[] marks, int[] atLoad, Set<String> read, boolean reachesOut, boolean startsProcess) {
+        int[] marks, int[] atLoad, Set<String> read, boolean reachesOut, boolean pollutes, boolean startsProcess) {
     }
 
     /** A test has `failed` if it has an id, and else something outside all tests has. */
@@ -43,6 +43,10 @@ final class Trial implements TestExecutionListener {
         int passed;
         int[] marks;
         boolean startsProcess;
+        boolean pollutes;
+        /** For a trace, the sum of what each class's initialiser has left. */
+        Map<String, Long> initial;
+        boolean initialisedOtherwise;
         String output;
         /** Why the trial shows nothing. */
         String unsure;
@@ -156,9 +160,10 @@ final class Trial implements TestExecutionListener {
         marks.or(done.marks);
         marks.or(done.atLoad);
         reply.startsProcess |= done.startsProcess;
+        reply.pollutes |= done.pollutes;
         if (request.steps == null) {
             reply.traced.add(new Traced(id, step, tests, nanos, Probe.turns, state(),
-                done.marks.stream().toArray(), done.atLoad.stream().toArray(), done.read, out, done.startsProcess));
+                done.marks.stream().toArray(), done.atLoad.stream().toArray(), done.read, out, done.pollutes, done.startsProcess));
             observer.limit(0, 0);
         } else {
             compare(id);
@@ -179,7 +184,7 @@ final class Trial implements TestExecutionListener {
     }
 
     private long state() {
-        return observer.state(Digest.mix(settings.getAsLong(), reachesOut));
+        return observer.state(Digest.mix(settings.getAsLong(), reachesOut), request.initial == null ? Map.of() : request.initial);
     }
 
     /** Completes the reply. */
@@ -189,6 +194,11 @@ final class Trial implements TestExecutionListener {
             reply.strayed = request.steps.get(stepsDone).id;
         }
         reply.looped = observer.looped;
+        if (request.steps == null) {
+            reply.initial = observer.initial();
+        } else {
+            observer.initial().forEach((type, sum) -> reply.initialisedOtherwise |= !sum.equals(request.initial.getOrDefault(type, sum)));
+        }
         reply.marks = marks.stream().toArray();
         return reply;
     }
