@@ -144,7 +144,7 @@ func (t *tool) Prepare(ctx context.Context, mutants []runner.Mutant) (found runn
 		return found, err
 	}
 	t.module.Step(fmt.Sprintf("compiling %d mutants into the tests", len(mutants)))
-	if err := host.Each(t.workers, (*worker).reset); err != nil {
+	if err := host.Each(t.workers, func(w *worker) error { return w.reset(len(t.batch.functions)) }); err != nil {
 		return found, err
 	}
 	first, others := t.workers[0], t.workers[1:]

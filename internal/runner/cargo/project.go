@@ -22,6 +22,8 @@ type project struct {
 	hasPrograms, hasMacros bool
 	// wrapped is set if the user has a wrapper for the compiler, and tied if each worker needs its own build.
 	wrapped, tied bool
+	// shares is set if one test may find what another has left, so that none can be left out.
+	shares bool
 	// strict is set if a name that is no longer used may fail the build.
 	strict bool
 	// doubt says why the tests may notice a mutant that they do not run.
@@ -32,6 +34,8 @@ var (
 	deniesUnused = regexp.MustCompile(`(deny|forbid)\s*\([^)]*\b(warnings|unused(_(variables|mut|imports|assignments|macros))?|dead_code)\b|\b(warnings|unused\w*|dead_code)\s*=.*(deny|forbid)|(^|[\s"'=\x1f])(-[DF]|--deny|--forbid)[\s"',=\x1f]*(warnings|unused|dead)`)
 	// namesFile matches a text that may be the path of a source file or of a built program.
 	namesFile = regexp.MustCompile(`(?m)^[ \t]*([^\s/#].*)?("[^"\s]*\.rs"|"rs"|"([^"\s]*/)?target/(debug|release)[^"]*"|join\("target"\))`)
+	// keepsState matches what can outlast a test, or put tests in an order.
+	keepsState = regexp.MustCompile(`(?m)^[^/\n]*\b(static\s+mut|static\s+\w+\s*:\s*[^&\[\s]|(Once|Lazy|Atomic)\w*|Mutex|RwLock|thread_local|lazy_static|cached|memoize|serial\w*|ctor|RUST_TEST_THREADS|fs|File|net|set_\w*(var|dir|logger|default|hook)|Command|extern\s*"C")\b`)
 	// losesEnvironment matches code after which the probe may not know its worker.
 	losesEnvironment = regexp.MustCompile(`\b(Command::new|process::Command|assert_cmd|trycmd|snapbox|duct|xshell|libloading|current_exe|remove_var|clearenv)\b`)
 	includes         = regexp.MustCompile(`\binclude!`)
@@ -64,6 +68,7 @@ func readProject(ctx context.Context, w *worker, m runner.Module) (p project, er
 	}
 	env := w.host.Env()
 	p.wrapped, p.tied = env["RUSTC_WORKSPACE_WRAPPER"] != "", w.call.Assignments != nil
+	p.shares = env["RUST_TEST_THREADS"] != "" || p.tied
 	home, _ := os.ReadFile(filepath.Join(cargoHome(env), "config.toml")) // Most have none.
 	for _, text := range []string{env["RUSTFLAGS"], env["CARGO_ENCODED_RUSTFLAGS"], env["CARGO_BUILD_RUSTFLAGS"], m.Setup.Module.Test, string(home)} {
 		p.strict = p.strict || deniesUnused.MatchString(text)
@@ -89,6 +94,7 @@ func (p *project) readFiles(m runner.Module) error {
 			return err
 		}
 		p.strict = p.strict || deniesUnused.Match(text)
+		p.shares = p.shares || path.Base(name) != "build.rs" && keepsState.Match(text)
 		p.tied = p.tied || losesEnvironment.Match(text)
 		if rust && path.Base(name) != "build.rs" && slices.ContainsFunc(namesFile.FindAll(text, -1), func(line []byte) bool { return !includes.Match(line) }) {
 			p.doubt = name + " may read the source, or run a program from target/"

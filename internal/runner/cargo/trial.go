@@ -15,7 +15,7 @@ import (
 	"cerebrum/internal/runner/host"
 )
 
-// Plan goes by the function: every program that enters it runs whole.
+// Plan goes by the function: every program that enters it runs.
 func (t *tool) Plan(_ context.Context, worker int, m runner.Mutant) (plan runner.Plan, err error) {
 	v := t.batch.mutants[m]
 	switch {
@@ -95,21 +95,31 @@ type result struct {
 	damaged bool
 }
 
+// mostNamed keeps a command short.
+const mostNamed = 500
+
 // leastTurns is how many any function may take, since few of them in the trace say little.
-const leastTurns = 5_000_000
+const leastTurns = 50_000
 
 func (w *worker) run(ctx context.Context, p *program, v *variant) (r result, err error) {
 	var s setting
+	args := p.args
 	if v != nil {
+		if tests := p.testsOf(p.reached[v.function.number]); !w.project.shares && len(args) == 1 && len(tests) < len(p.tests) && len(tests) <= mostNamed {
+			args = slices.Concat(args, []string{"--exact"}, tests)
+		}
 		// A loop that waits for another thread may turn far more often, and still end in its usual time.
 		patience := 2*p.took + 200*time.Millisecond
-		s = setting{uint64(v.number), uint64(v.function.number), max(leastTurns, 2*runner.LoopFactor*p.turns[v.function.number]), uint64(patience.Milliseconds())}
+		s = setting{mutant: uint64(v.number), function: uint64(v.function.number), patience: uint64(patience.Milliseconds())}
+		for function := range w.functions {
+			s.limits = append(s.limits, max(leastTurns, 2*runner.LoopFactor*p.turns[function]))
+		}
 	}
 	if err := w.set(s); err != nil {
 		return r, err
 	}
 	r.Result, err = proc.Run(ctx, proc.Cmd{
-		Args: p.args, Dir: p.dir, Env: p.env, KeepStdout: p.reached == nil, Timeout: w.rules.TimeLimit(p.took, v == nil), MemoryLimit: w.rules.MemoryLimit(p.memory),
+		Args: args, Dir: p.dir, Env: p.env, KeepStdout: p.reached == nil, Timeout: w.rules.TimeLimit(p.took, v == nil), MemoryLimit: w.rules.MemoryLimit(p.memory),
 	})
 	if err != nil {
 		return r, err

@@ -30,6 +30,8 @@ type worker struct {
 	// suites are by name. atBuild has the functions that ran in the compiler or in a build script.
 	suites  []*suite
 	atBuild map[int]bool
+	// functions is how many the batch has.
+	functions int
 }
 
 // file is one of the helpers, or one that they share with the runner.
@@ -84,7 +86,8 @@ func (w *worker) ask(ctx context.Context, line string) (proc.Result, error) {
 }
 
 // reset makes ready for a batch.
-func (w *worker) reset() error {
+func (w *worker) reset(functions int) error {
+	w.functions = functions
 	files, _ := fs.Sub(helpers, "helpers") // It is embedded.
 	_, err := helper.Unpack(w.host, files)
 	return errors.Join(err, os.Chmod(w.file("notice.sh"), 0o755), os.Chmod(w.file("quick.sh"), 0o755), w.set(setting{}))
@@ -104,12 +107,15 @@ func (w *worker) write(files map[string][]byte) error {
 	return nil
 }
 
-// setting is the probe's Setting. Its patience is in milliseconds.
-type setting struct{ mutant, function, limit, patience uint64 }
+// setting is the probe's Setting, with the limit of each function's turns. Its patience is in milliseconds.
+type setting struct {
+	mutant, function, patience uint64
+	limits                     []uint64
+}
 
 // set also empties the probe's log.
 func (w *worker) set(s setting) error {
-	packed, err := binary.Append(nil, binary.LittleEndian, s)
+	packed, err := binary.Append(nil, binary.LittleEndian, append([]uint64{s.mutant, s.function, s.patience}, s.limits...))
 	return errors.Join(err, os.WriteFile(w.file("setting"), packed, 0o644), os.WriteFile(w.file("log"), nil, 0o644))
 }
 

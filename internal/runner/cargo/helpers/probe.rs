@@ -6,8 +6,8 @@
 extern crate std;
 
 use self::std::cell::Cell;
-use self::std::fs::{File, OpenOptions};
-use self::std::io::{Read, Write};
+use self::std::fs::OpenOptions;
+use self::std::io::Write;
 use self::std::path::PathBuf;
 use self::std::sync::atomic::{AtomicU64, Ordering};
 use self::std::sync::OnceLock;
@@ -16,16 +16,17 @@ use self::std::time::{Duration, Instant};
 /// This is mostFunctions in schema.go.
 const FUNCTIONS: usize = 4096;
 
-/// A mutant of 0 is none. Past both `limit` turns and its `deadline`, its function counts as endless.
+/// A mutant of 0 is none. Past both its limit of turns and the `deadline`, a function counts as endless.
 struct Setting {
     mutant: u64,
     function: u64,
-    limit: u64,
     deadline: Instant,
     log: PathBuf,
 }
 
 static TURNS: [AtomicU64; FUNCTIONS] = [const { AtomicU64::new(0) }; FUNCTIONS];
+
+static LIMITS: [AtomicU64; FUNCTIONS] = [const { AtomicU64::new(0) }; FUNCTIONS];
 
 self::std::thread_local! {
     static ENTERED: [Cell<bool>; FUNCTIONS] = const { [const { Cell::new(false) }; FUNCTIONS] };
@@ -39,13 +40,14 @@ fn home() -> PathBuf {
 fn setting() -> &'static Setting {
     static SETTING: OnceLock<Setting> = OnceLock::new();
     SETTING.get_or_init(|| {
-        let mut file = File::open(home().join("setting")).ok();
-        let mut next = || {
-            let mut bytes = [0; 8];
-            let read = file.as_mut().map(|f| f.read_exact(&mut bytes));
-            read.map_or(0, |_| u64::from_le_bytes(bytes))
-        };
-        Setting { mutant: next(), function: next(), limit: next(), deadline: Instant::now() + Duration::from_millis(next()), log: home().join("log") }
+        let bytes = self::std::fs::read(home().join("setting")).unwrap_or_default();
+        let mut numbers = bytes.chunks(8).map(|number| number.iter().rev().fold(0, |sum, byte| sum << 8 | u64::from(*byte)));
+        let mut next = || numbers.next().unwrap_or(0);
+        let setting = Setting { mutant: next(), function: next(), deadline: Instant::now() + Duration::from_millis(next()), log: home().join("log") };
+        for (limit, number) in LIMITS.iter().zip(numbers) {
+            limit.store(number, Ordering::Relaxed);
+        }
+        setting
     })
 }
 
@@ -75,13 +77,10 @@ pub(crate) fn enter(function: usize) -> u64 {
 /// Counts a call, or a turn of a loop.
 pub(crate) fn turn(function: usize) {
     let setting = setting();
-    if setting.mutant != 0 && setting.function != function as u64 {
-        return;
-    }
     let turns = TURNS[function].fetch_add(1, Ordering::Relaxed) + 1;
-    if setting.mutant == 0 && turns >= 1024 && turns & (turns - 1) == 0 {
+    if setting.mutant == 0 && turns >= 32 && turns & (turns - 1) == 0 {
         log("turned", function, turns);
-    } else if setting.mutant != 0 && turns >= setting.limit && turns & 0xfff == 0 && Instant::now() > setting.deadline {
+    } else if setting.mutant != 0 && turns & 0xfff == 0 && turns >= LIMITS[function].load(Ordering::Relaxed) && Instant::now() > setting.deadline {
         log("looped", function, turns);
         self::std::process::exit(101);
     }
