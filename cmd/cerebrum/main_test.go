@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"cerebrum/internal/proc"
 	"cerebrum/internal/testenv"
 )
 
@@ -34,6 +35,14 @@ func TestGaps(t *testing.T) { runScripts(t, "gaps") }
 
 // TestServing has the servers for agents and editors, and the packages that bring the program to them.
 func TestServing(t *testing.T) { runScripts(t, "serve") }
+
+// TestSandbox has mutants that reach for files outside their copy, under each runner.
+func TestSandbox(t *testing.T) {
+	if _, err := proc.Sandbox(); err != nil {
+		testenv.Missing(t, "a sandbox")
+	}
+	runScripts(t, "sandbox")
+}
 
 // TestGrade runs the transcripts of `grade`.
 func TestGrade(t *testing.T) { runScripts(t, "grade") }
@@ -72,7 +81,13 @@ func runScripts(t *testing.T, dir string) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", dir), Cmds: commands(),
-		Setup: func(env *testscript.Env) error { return setUp(env, root, strings.TrimSpace(string(goCache))) },
+		Setup: func(env *testscript.Env) error {
+			// Most transcripts' tests count their runs, or are told to fail, through files there.
+			if dir != "sandbox" && dir != "ecosystems" {
+				env.Setenv("CEREBRUM_WRITABLE", env.WorkDir+"-outside")
+			}
+			return setUp(env, root, strings.TrimSpace(string(goCache)))
+		},
 	})
 }
 

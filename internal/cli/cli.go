@@ -27,6 +27,7 @@ import (
 	"cerebrum/internal/shell"
 	"cerebrum/internal/usage"
 	"cerebrum/internal/words"
+	"cerebrum/internal/workspace"
 )
 
 // Exit codes.
@@ -100,7 +101,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 		a.endLog(code, err, time.Since(began))
 	}
 	if err != nil {
-		a.fail(err)
+		a.fail(workspace.Explain(err))
 	}
 	if a.json && a.document != nil {
 		write := writeJSON

@@ -46,7 +46,16 @@ type Runtime struct {
 	TimeoutFloor      time.Duration
 	// MemoryLimit is in bytes. Zero means that it follows the baseline.
 	MemoryLimit int64
+	// Sandbox is one of the three below.
+	Sandbox string
 }
+
+// The values of runtime.sandbox.
+const (
+	SandboxAuto    = "auto"
+	SandboxRequire = "require"
+	SandboxOff     = "off"
+)
 
 // Baseline says what the unmutated suite must do.
 type Baseline struct {
@@ -75,6 +84,8 @@ type Module struct {
 	// Env holds values as written, with ${VAR} not yet expanded.
 	Env   map[string]string
 	Reset string
+	// Writable holds paths as written, with ~ and ${VAR} not yet expanded.
+	Writable []string
 	// Runner is "auto", "fast" or "command". Empty means auto.
 	Runner string
 }

@@ -33,6 +33,7 @@ func keys() []key {
 		{"runtime", "test_timeout_multiplier", func(r *reader, f field) { r.cfg.Runtime.TimeoutMultiplier = r.number(f, 1, maxMultiplier) }},
 		{"runtime", "test_timeout_floor", func(r *reader, f field) { r.cfg.Runtime.TimeoutFloor = r.duration(f) }},
 		{"runtime", "memory_limit", func(r *reader, f field) { r.cfg.Runtime.MemoryLimit = r.size(f) }},
+		{"runtime", "sandbox", func(r *reader, f field) { r.cfg.Runtime.Sandbox = r.choice(f, SandboxAuto, SandboxRequire, SandboxOff) }},
 
 		{"baseline", "require_green", func(r *reader, f field) { r.cfg.Baseline.RequireGreen = r.boolean(f) }},
 
@@ -51,6 +52,11 @@ func keys() []key {
 		{"modules", "env", func(r *reader, f field) { r.module.Env = r.env(f) }},
 		{"modules", "runner", func(r *reader, f field) { r.module.Runner = r.choice(f, Runners()...) }},
 		{"modules", "reset", func(r *reader, f field) { r.module.Reset = r.text(f) }},
+		{"modules", "writable", func(r *reader, f field) {
+			for _, item := range r.items(f) {
+				r.module.Writable = append(r.module.Writable, r.filled(item))
+			}
+		}},
 
 		{"targeting", "strategy", func(r *reader, f field) { r.cfg.Targeting.Strategy = r.choice(f, Strategies()...) }},
 		{"targeting", "max_mutants_per_run", func(r *reader, f field) { r.cfg.Targeting.MaxMutants = new(r.integer(f, 0)) }},

@@ -67,7 +67,7 @@ func defaults(root string) *Config {
 		Root:      root,
 		Version:   1,
 		Project:   filepath.Base(root),
-		Runtime:   Runtime{Parallelism: runtime.GOMAXPROCS(0), TimeoutMultiplier: 8, TimeoutFloor: 10 * time.Second},
+		Runtime:   Runtime{Parallelism: runtime.GOMAXPROCS(0), TimeoutMultiplier: 8, TimeoutFloor: 10 * time.Second, Sandbox: SandboxAuto},
 		Baseline:  Baseline{RequireGreen: true},
 		Targeting: Targeting{Strategy: "coverage"},
 		Mutation:  Mutation{BudgetUSD: 5, MutantsPerTarget: 1},

@@ -47,6 +47,7 @@ func descriptions() map[string]described {
 		"test_timeout_multiplier": {from("number", 1), "How many times their usual time the tests may take."},
 		"test_timeout_floor":      {time, "The least time that the tests may take, such as 10s."},
 		"memory_limit":            {time, "The most memory that the tests may take, such as 512MiB."},
+		"sandbox":                 {oneOf(SandboxAuto, SandboxRequire, SandboxOff), "Whether mutated code may change only its own copy."},
 		"require_green":           {truth, "If false, tests that fail without any mutant are left out."},
 
 		"name":            {scalar, "The name by which commands and reports know it."},
@@ -64,6 +65,7 @@ func descriptions() map[string]described {
 		"env":             {mapOf(scalar), "Environment variables for its commands."},
 		"runner":          {oneOf(Runners()...), "Whether a fast runner is used."},
 		"reset":           {command, "Puts back state outside the copy, such as a database."},
+		"writable":        {oneOrMany(text), "Paths outside the copy that the tests may change."},
 
 		"strategy":              {oneOf(Strategies()...), "How lines are picked."},
 		"max_mutants_per_run":   {from("integer", 0), "The most mutants of each module. 0 is no cap."},

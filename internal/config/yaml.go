@@ -19,6 +19,8 @@ const (
 	maxTokens = 50_000
 	// maxValues bounds a value with its aliases written out.
 	maxValues = 200_000
+	// maxText does the same for its bytes.
+	maxText = 8 << 20
 )
 
 type kind int
@@ -40,8 +42,8 @@ type value struct {
 	quoted bool
 	items  []*value
 	fields []field
-	// size counts the values below this one, with aliases written out.
-	size int
+	// size counts the values below this one, with aliases written out, and bytes their text.
+	size, bytes int
 }
 
 // A field is one key of a mapping, on the line where the key stands.
@@ -189,6 +191,10 @@ func (r *reader) child(parent *value, node ast.Node) *value {
 	v := r.reduce(node)
 	if parent.size += v.size + 1; parent.size > maxValues {
 		r.fail(lineOf(node), "aliases expand past the limit of %d values", maxValues)
+		return &value{}
+	}
+	if parent.bytes += v.bytes + len(v.text); parent.bytes > maxText {
+		r.fail(lineOf(node), "aliases expand past the limit of %d MiB", maxText>>20)
 		return &value{}
 	}
 	return v

@@ -31,8 +31,8 @@ type Assignment struct {
 
 // Baseline is what a worker's baseline has found of a module.
 type Baseline struct {
-	Coverage *coverage.Report
-	Runner   string
+	Coverage        *coverage.Report
+	Runner, Sandbox string
 	// Shares is set if the runner shares a build or a trace between the mutants of a batch.
 	Shares bool
 	// Jobs is how many mutants the worker tests at once, and Machines how many workers there are.

@@ -149,7 +149,7 @@ func (w *moduleSession) start(ctx context.Context, name string, jobs int) error 
 
 func (w *moduleSession) Baseline() Baseline {
 	status := w.session.Tester.Status()
-	b := Baseline{Coverage: w.module.Coverage, Runner: status.Runner, Shares: status.Runner != judge.Command, Jobs: status.Workers}
+	b := Baseline{Coverage: w.module.Coverage, Runner: status.Runner, Sandbox: status.Sandbox, Shares: status.Runner != judge.Command, Jobs: status.Workers}
 	if started := w.session.Local.Judge; started != nil {
 		b.Pace = started.Pace()
 	}

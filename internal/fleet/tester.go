@@ -109,7 +109,7 @@ func (t *tester) Settle(context.Context, pipeline.Deliver) error { return nil }
 func (t *tester) Status() pipeline.Status {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := pipeline.Status{Runner: t.baseline.Runner, Workers: max(1, t.baseline.Jobs*t.baseline.Machines), Pace: t.baseline.Pace}
+	s := pipeline.Status{Runner: t.baseline.Runner, Sandbox: t.baseline.Sandbox, Workers: max(1, t.baseline.Jobs*t.baseline.Machines), Pace: t.baseline.Pace}
 	if t.retired {
 		s.Runner = judge.Command
 	}

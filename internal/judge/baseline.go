@@ -141,6 +141,14 @@ func (r *reference) diagnose(ctx context.Context, round []command.Outcome, passe
 	wasFlaky := r.ledger.trust().flaky
 	switch {
 	case len(passes) == 0:
+		// Once the tests have passed in it, the sandbox is not the cause.
+		if !passedBefore && !r.hasJudged() {
+			if left, err := r.leavesSandbox(ctx, failures[len(failures)-1]); err != nil {
+				return nil, err
+			} else if left {
+				return r.roundAgain(ctx)
+			}
+		}
 		return r.red(ctx, failures[len(failures)-1], passedBefore)
 	case len(failures) == 0 && !wasFlaky:
 		r.ledger.learn(func(t *trust) { t.controls, t.failures, t.unsteady = len(passes), 0, true })
@@ -160,7 +168,9 @@ func (r *reference) diagnose(ctx context.Context, round []command.Outcome, passe
 // red deals with a suite that keeps failing: it leaves the failing tests out if it may and can.
 func (r *reference) red(ctx context.Context, o command.Outcome, passedBefore bool) ([]command.Outcome, error) {
 	f := r.commands.Failure(0, "the tests fail on unmutated code, in a copy of the project", o)
-	if passedBefore {
+	if blame := r.blameMutants(); blame != "" {
+		f.Hints = append([]string{blame}, f.Hints...)
+	} else if passedBefore {
 		f.Hints = []string{"They passed the first time, so a run leaves something behind that fails the next: an ignored file, or state outside the project. Clear it at the start of `test`."}
 	}
 	if r.options.RequireGreen || !o.Build.OK() {
@@ -173,6 +183,11 @@ func (r *reference) red(ctx context.Context, o command.Outcome, passedBefore boo
 	}
 	r.leftOut = append(r.leftOut, names...)
 	r.options.Warn("leaving out tests that fail on unmutated code: " + strings.Join(names, ", "))
+	return r.roundAgain(ctx)
+}
+
+// roundAgain forgets the failures so far, whose cause has been removed.
+func (r *reference) roundAgain(ctx context.Context) ([]command.Outcome, error) {
 	r.ledger.learn(func(t *trust) { *t = trust{} })
 	outcomes, err := r.round(ctx)
 	if err != nil || !slices.ContainsFunc(outcomes, failed) {

@@ -3,6 +3,8 @@ package judge
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"cerebrum/internal/judge/machine"
 	"cerebrum/internal/preset"
@@ -102,8 +104,29 @@ func (r *reference) mend(ctx context.Context, w *worker, file string, failed com
 		return failed, r.commands.Failure(w.number, "the disk is full, so a failing test proves nothing", failed)
 	}
 	f := r.commands.Failure(w.number, "the tests no longer pass on unmutated code, even in a fresh worktree", failed)
-	f.Hints = []string{"A mutant may have left state outside the worktree, such as a database or a lock. Clear it, and name the command that does so as `reset`."}
+	if blame := r.blameMutants(); blame != "" {
+		f.Hints = []string{blame}
+	}
 	return failed, f
+}
+
+func (r *reference) hasJudged() bool {
+	return slices.ContainsFunc(r.pool.workers, func(w *worker) bool { return w.recentJobs() != nil })
+}
+
+// blameMutants is for tests that fail in a fresh worktree, after they have passed.
+func (r *reference) blameMutants() string {
+	var places []string
+	for _, w := range r.pool.workers {
+		for _, job := range slices.Backward(w.recentJobs()) {
+			places = append(places, fmt.Sprintf("%s:%d (%.40q to %.40q)", r.options.Shown(job.Path), job.Edit.Line, job.Edit.Original, job.Edit.Replacement))
+		}
+	}
+	if places == nil {
+		return ""
+	}
+	return "A mutant may have left or destroyed state outside the worktree, such as a database or a lock. Mend it, and name the command that does so as `reset`.\n" +
+		"The last to run were in " + strings.Join(places, ", ") + "."
 }
 
 // foundFragile is for a control that passed only after a remedy.

@@ -20,6 +20,7 @@ import (
 type fast struct {
 	options   Options
 	kind      runner.Kind
+	module    runner.Module
 	runner    runner.Runner
 	reference *reference
 	pool      *pool
@@ -52,13 +53,40 @@ func (f *fast) withAll(ctx context.Context, do func() error) error {
 	return f.retireIfUnfit(ctx, err)
 }
 
+// starting is withAll for the steps in which the runner first runs the tests. If those turn out to pass only outside the sandbox, a new runner
+// starts again there. do is told so.
+func (f *fast) starting(ctx context.Context, do func(again bool) error) error {
+	var refusal error
+	err := f.withAll(ctx, func() error {
+		err := do(false)
+		if !f.reference.sandbox.on.Load() || f.reference.hasJudged() || !is[runner.Unfit](err) && !is[runner.Unsure](err) {
+			return err
+		}
+		refusal = err
+		f.runner.Close()
+		return nil
+	})
+	if refusal == nil {
+		return err
+	}
+	// The command runner would need this baseline anyway, and withAll repeats its failure.
+	left := f.reference.baseline(ctx, Rounds) == nil && !f.reference.sandbox.on.Load()
+	return f.withAll(ctx, func() error {
+		if !left {
+			return refusal
+		}
+		f.runner = f.kind.Open(f.module)
+		return do(true)
+	})
+}
+
 // trace does nothing after the first call. The trace that it returns is empty unless it has passed.
 func (f *fast) trace(ctx context.Context) (found runner.Trace, err error) {
 	if f.traced {
 		return found, nil
 	}
 	f.traced = true
-	err = f.withAll(ctx, func() error {
+	err = f.starting(ctx, func(bool) error {
 		if f.options.Setup.EnforcesCoverage() {
 			return runner.Unfitf("its test command enforces a coverage threshold")
 		}
@@ -83,7 +111,12 @@ func (f *fast) prepare(ctx context.Context, mutants []runner.Mutant) error {
 		return err
 	}
 	var found runner.Trace
-	err := f.withAll(ctx, func() (err error) {
+	err := f.starting(ctx, func(again bool) (err error) {
+		if again {
+			if _, err := f.runner.Trace(ctx); err != nil {
+				return err
+			}
+		}
 		found, err = f.runner.Prepare(ctx, mutants)
 		return err
 	})

@@ -121,6 +121,9 @@ func Start(ctx context.Context, o Options) (*Judge, error) {
 		workers[i] = &worker{number: i, tree: w, abandoned: w.Abandoned}
 	}
 	j := newJudge(o, command.New(o.Setup, hosts), workers)
+	if err := j.reference.sandbox.start(o, hosts); err != nil {
+		return nil, errors.Join(err, j.Release())
+	}
 	if name != Command {
 		kind, _ := all.Fitting(o.Setup) // Choose has found that it fits.
 		j.useFast(kind, hosts)
@@ -156,14 +159,15 @@ func (j *Judge) useFast(kind runner.Kind, hosts []*host.Worker) {
 	o := j.options
 	j.fast = &fast{options: o, kind: kind, reference: j.reference, pool: j.pool, ledger: j.ledger}
 	j.fast.builds = o.Setup.Module.Build != "" && !o.Setup.TestsBuild && (kind.Builds == nil || !kind.Builds(o.Setup))
-	j.fast.runner = kind.Open(runner.Module{
+	j.fast.module = runner.Module{
 		Snapshot: o.Snapshot, Setup: o.Setup, Workers: hosts, Sources: o.Mutated, Narrow: o.Narrow, Brief: o.Brief, Wants: o.Wants,
 		Step: o.Step, Note: o.Note, Warn: o.Warn, MemoryCap: o.Runtime.MemoryLimit, Rules: j.fast,
 		Parse: func(name string) *syntax.File {
 			f, _ := o.Parse(name) // The run itself will meet any error.
 			return f
 		},
-	})
+	}
+	j.fast.runner = kind.Open(j.fast.module)
 }
 
 // isFast reports whether a fast runner has the module.
@@ -225,7 +229,7 @@ func (j *Judge) Judge(ctx context.Context, job Job) (mutant.Verdict, error) {
 	if err != nil {
 		return v, err
 	}
-	return j.checkSurvivor(ctx, job, v)
+	return j.checkSurvivor(ctx, job, j.reference.noteDenial(job, v))
 }
 
 func (j *Judge) decide(ctx context.Context, job Job) (mutant.Verdict, error) {

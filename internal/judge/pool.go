@@ -1,8 +1,10 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -37,6 +39,15 @@ type worker struct {
 	judged      int
 	// killers holds, by part, the tests that have killed under the fast runner since that part last passed here.
 	killers map[string][]evidence.TestID
+	// recent holds its last few mutants. Any goroutine may read it.
+	recent atomic.Pointer[[]Job]
+}
+
+func (w *worker) recentJobs() []Job { return *cmp.Or(w.recent.Load(), new([]Job)) }
+
+func (w *worker) note(job Job) {
+	last := w.recentJobs()
+	w.recent.Store(new(slices.Concat(last[max(0, len(last)-2):], []Job{job})))
 }
 
 // recover clears up after a command that was cancelled, as at a run's time limit.

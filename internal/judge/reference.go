@@ -48,6 +48,8 @@ type reference struct {
 	proved  *error
 	leftOut []string
 
+	sandbox sandbox
+
 	mu     sync.Mutex
 	limits limits
 }
@@ -110,6 +112,7 @@ func (r *reference) judgeOn(ctx context.Context, w *worker, job Job) (mutant.Ver
 		}
 	}
 	w.judged++
+	w.note(job)
 	limit := r.currentLimits()
 	o, err := r.mutate(ctx, w, job)
 	if err == nil && o.Test.CutShort() {

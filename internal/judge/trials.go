@@ -21,6 +21,7 @@ func (f *fast) try(ctx context.Context, job Job) (v mutant.Verdict, err error) {
 			return runner.Unsure("")
 		}
 		began := time.Now()
+		w.note(job)
 		plan, err := f.runner.Plan(ctx, w.number, job.mutant())
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package mutant
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -77,6 +78,17 @@ func storable(s string) (text string, exact []byte) {
 
 func exact(text string, raw []byte) string { return cmp.Or(string(raw), text) }
 
+// longestRationale is in characters.
+const longestRationale = 2000
+
+// Brief cuts a rationale short at its limit.
+func Brief(rationale string) string {
+	if cut := fmt.Sprintf("%.*s", longestRationale, rationale); len(cut) < len(rationale) {
+		return cut + "…"
+	}
+	return rationale
+}
+
 // Mutant is the proposal with its metadata and no offset yet; Place finds that.
 func (p Proposal) Mutant() Mutant {
 	m := Mutant{
@@ -84,7 +96,7 @@ func (p Proposal) Mutant() Mutant {
 			Line: p.Line, Column: p.Column,
 			Original: exact(p.Original, p.OriginalBase64), Replacement: exact(p.Replacement, p.ReplacementBase64),
 		},
-		File: p.File, Type: cmp.Or(p.Type, Other), Severity: p.Severity, Rationale: p.Rationale,
+		File: p.File, Type: cmp.Or(p.Type, Other), Severity: p.Severity, Rationale: Brief(p.Rationale),
 		Origin: cmp.Or(p.Origin, FromFile), Rule: p.Rule, SeveritySource: cmp.Or(p.SeveritySource, "file"),
 	}
 	if m.Severity == "" {

@@ -333,7 +333,7 @@ func (l *Local) Status() Status {
 	if !l.begun {
 		return Status{Workers: l.needs.Workers}
 	}
-	s := Status{Runner: l.Judge.Name(), Workers: l.Judge.Parallelism()}
+	s := Status{Runner: l.Judge.Name(), Sandbox: l.Judge.Sandbox(), Workers: l.Judge.Parallelism()}
 	if s.Runner == judge.Command {
 		s.Pace = l.Judge.Pace()
 	}

@@ -53,9 +53,9 @@ type Deliver func(Task, mutant.Verdict) error
 
 // Status is what a tester knows of itself so far.
 type Status struct {
-	// Runner judges most of the module's mutants.
-	Runner  string
-	Workers int
+	// Runner judges most of the module's mutants, and Sandbox confines them.
+	Runner, Sandbox string
+	Workers         int
 	// Pace is about how long a mutant takes, or 0 where the baseline does not tell that.
 	Pace time.Duration
 }

@@ -66,6 +66,8 @@ type Ecosystem struct {
 	Vendored, Untracked []string
 	// Installed names the directories of packages, and Caches those at their top that need no copy.
 	Installed, Caches []string
+	// Writes gives the caches of each of its programs, by the program's name.
+	Writes map[string][]Cache
 	// Code are the extensions that show a project's own code, if they are not the Extensions.
 	Code []string
 	// Companions are those of the code in other languages that its projects hold beside their source.

@@ -39,6 +39,8 @@ type Cmd struct {
 	WakeGo bool
 	// KeepStdout returns standard output whole, apart from Output.
 	KeepStdout bool
+	// Writable, unless it is nil, lists all that the command may change. It can then signal only its own processes.
+	Writable []string
 }
 
 // Result is how a command ended.

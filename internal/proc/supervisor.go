@@ -85,7 +85,14 @@ func supervise(c Cmd, stop <-chan os.Signal) (r Result, stopped bool, err error)
 			return r, false, err
 		}
 	}
-	t, err := start(cmd)
+	var t *tree
+	if c.Writable == nil {
+		t, err = start(cmd)
+	} else {
+		var release func()
+		t, release, err = startConfined(cmd, c.Writable)
+		defer release()
+	}
 	if err != nil {
 		return r, false, err
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"cerebrum/internal/config"
 	"cerebrum/internal/coverage"
@@ -101,6 +102,10 @@ func (m *Module) Parse(name string) (*syntax.File, error) {
 	}
 	if size > maxSourceSize {
 		m.passOver(name, causeTooLarge)
+		return nil, nil
+	}
+	if !utf8.ValidString(name) {
+		m.passOver(name, causeName)
 		return nil, nil
 	}
 	f, err := m.AsBuilt(name)

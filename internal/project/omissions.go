@@ -15,7 +15,10 @@ import (
 )
 
 // The causes for which a file of code cannot be read.
-var causeBinary, causeTooLarge = "binary or UTF-16", fmt.Sprintf("larger than %d MiB", maxSourceSize>>20)
+var (
+	causeBinary, causeTooLarge = "binary or UTF-16", fmt.Sprintf("larger than %d MiB", maxSourceSize>>20)
+	causeName                  = "its name is not UTF-8"
+)
 
 func (m *Module) passOver(name, cause string) {
 	m.mu.Lock()
@@ -126,7 +129,7 @@ func (m *Module) Omissions(by Authors) (store.Omissions, error) {
 	passedOver, read := maps.Clone(m.passedOver), maps.Clone(m.read)
 	m.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(passedOver)) {
-		if cause := passedOver[name]; (cause == causeBinary || cause == causeTooLarge) && builtin.Supports(syntax.Language(name)) {
+		if cause := passedOver[name]; slices.Contains([]string{causeBinary, causeTooLarge, causeName}, cause) && builtin.Supports(syntax.Language(name)) {
 			add(&o.Unread, name, cause+"; list it under `exclude` if it needs no tests")
 		} else {
 			add(&o.NotMutated, name, cause)

@@ -56,6 +56,7 @@ type Cache struct {
 
 // baseline is what a run needs of one while all its verdicts are cached.
 type baseline struct {
+	Sandbox  string
 	Coverage *coverage.Report
 	Runner   string
 	Evidence *evidence.Suite
@@ -123,7 +124,7 @@ func (c *Cache) KeepBaseline() error {
 	keeps := !c.suiteOnly && runner != "" && (c.module.Coverage != nil || c.module.Config.CoveragePath == "")
 	traced, state := c.next.Evidence(), ""
 	if keeps && (traced != nil || c.known.Runner == "") {
-		if err := c.stored.Save(c.baselineName(), baseline{c.module.Coverage, runner, c.Evidence()}); err != nil {
+		if err := c.stored.Save(c.baselineName(), baseline{Coverage: c.module.Coverage, Runner: runner, Evidence: c.Evidence(), Sandbox: c.next.Status().Sandbox}); err != nil {
 			return err
 		}
 	}
@@ -272,7 +273,7 @@ func (c *Cache) Confirm(t pipeline.Task) error {
 // Status implements pipeline.Tester.
 func (c *Cache) Status() pipeline.Status {
 	s := c.next.Status()
-	s.Runner = cmp.Or(s.Runner, c.known.Runner)
+	s.Runner, s.Sandbox = cmp.Or(s.Runner, c.known.Runner), cmp.Or(s.Sandbox, c.known.Sandbox)
 	return s
 }
 

@@ -26,7 +26,7 @@ func setting(ctx context.Context, m *project.Module, runner string) (string, err
 		return "", err
 	}
 	cfg, env := m.Project.Config, m.Project.Secrets.Environ()
-	parts := []any{program(), m.Config, cfg.Runtime.TimeoutMultiplier, cfg.Runtime.TimeoutFloor, cfg.Runtime.MemoryLimit,
+	parts := []any{program(), m.Config, cfg.Runtime.TimeoutMultiplier, cfg.Runtime.TimeoutFloor, cfg.Runtime.MemoryLimit, cfg.Runtime.Sandbox,
 		cfg.Baseline, cfg.Targeting.Strategy == project.StrategyAll, runner, m.Setup.Toolchain(ctx, env)}
 	// A variable that the module's commands name counts, whatever it is.
 	named, _ := json.Marshal(m.Config)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"cerebrum/internal/config"
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/findings"
 	"cerebrum/internal/model"
@@ -76,7 +77,13 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 		s.Events.Warn("the survivors are not all explained: " + failure.Error())
 	}
 
-	run.Runner, run.Audit = s.Tester.Status().Runner, tested.Audit
+	status := s.Tester.Status()
+	run.Runner, run.Sandbox, run.Audit = status.Runner, cmp.Or(status.Sandbox, config.SandboxOff), tested.Audit
+	if run.Sandbox == config.SandboxOff {
+		if changed := s.View.Snapshot.Outdated(); changed != nil {
+			s.Events.Warn("with no sandbox, your checkout changed during the run: " + mutant.Some(changed, 5) + ". If you did not do that, a mutant or a test did")
+		}
+	}
 	run.Complete = err == nil && !tested.OutOfTime && pick.Skipped[string(model.OverBudget)] == 0
 	run.Skipped, run.Duration = pick.Skipped, time.Since(began).Seconds()
 	run.Model, run.CostUSD = spent()

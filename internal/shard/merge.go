@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"cerebrum/internal/config"
 	"cerebrum/internal/event"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/project"
@@ -64,6 +65,9 @@ func (m *Merged) summary(withUncovered bool) store.Run {
 	for _, d := range m.shards {
 		run.Merged = append(run.Merged, d.Run.ID)
 		run.Duration, run.Runner = max(run.Duration, d.Run.Duration), cmp.Or(run.Runner, d.Run.Runner)
+		if run.Sandbox = cmp.Or(run.Sandbox, d.Run.Sandbox); run.Sandbox != d.Run.Sandbox {
+			run.Sandbox = config.SandboxOff
+		}
 		for cause, n := range d.Run.SkippedFiles {
 			run.SkippedFiles[cause] = max(run.SkippedFiles[cause], n)
 		}

@@ -27,6 +27,8 @@ type Run struct {
 
 	Seed   *int64 `json:"seed"`
 	Runner string `json:"runner"`
+	// Sandbox is the mechanism that confined its mutants, or "off".
+	Sandbox string `json:"sandbox"`
 	// Operator is "llm", "builtin", both joined by a comma, or "file".
 	Operator string `json:"operator"`
 	// Hunt is set if a model aimed its mutants at what the tests miss, so that the score says nothing of the rest.

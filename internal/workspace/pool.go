@@ -22,6 +22,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -97,6 +98,22 @@ func Open(repo git.Repo, root string) (*Pool, error) {
 	})
 	return p, nil
 }
+
+// Explain gives the cause of an error that is about a file of a pool, where someone has deleted that.
+func Explain(err error) error {
+	missing, found := errors.AsType[*fs.PathError](err)
+	if !found || !errors.Is(missing, fs.ErrNotExist) {
+		return err
+	}
+	if m := inPool.FindString(missing.Path); m != "" {
+		if _, gone := os.Stat(filepath.Join(m, markerName)); gone != nil {
+			return fmt.Errorf("%w\nCerebrum's cache directory was deleted while it was in use. Run the command again, which makes it anew", err)
+		}
+	}
+	return err
+}
+
+var inPool = regexp.MustCompile(`^.*[/\\]pools[/\\][0-9a-f]{12}`)
 
 // Close unlocks the pool.
 func (p *Pool) Close() error { return p.lock.Unlock() }

@@ -318,6 +318,17 @@ func (s *Snapshot) Files() []string {
 	return files
 }
 
+// Outdated lists the files of the checkout that have been changed or deleted since it was taken.
+func (s *Snapshot) Outdated() (names []string) {
+	for name, then := range s.seen {
+		if now, err := lstat(filepath.Join(s.pool.repo.Root, name)); err != nil || now.Modified != then.Stamp.Modified {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // Loose reports whether git does not track a file.
 func (s *Snapshot) Loose(name string) bool { return s.loose[name] }
 
@@ -338,9 +349,11 @@ func (s *Snapshot) Signatures() map[string]string {
 
 // Scratch empties and returns a directory of the pool that no worktree's rebuild touches.
 func (s *Snapshot) Scratch() (string, error) {
-	dir := filepath.Join(s.pool.dir, "scratch")
-	return dir, emptyDir(dir)
+	return s.ScratchPath(), emptyDir(s.ScratchPath())
 }
+
+// ScratchPath is where that lies, if it has been made.
+func (s *Snapshot) ScratchPath() string { return filepath.Join(s.pool.dir, "scratch") }
 
 // Size is a file's size in bytes.
 func (s *Snapshot) Size(name string) (int64, error) {

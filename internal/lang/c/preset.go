@@ -22,6 +22,9 @@ var (
 
 var ecosystem = preset.Ecosystem{
 	Names: []string{"c++", "cpp", "cxx"}, Extensions: extensions, Family: extensions,
+	Writes: map[string][]preset.Cache{
+		"ccache": {{Variable: "CCACHE_DIR", Usual: "$CACHE/ccache"}, {Usual: "~/.ccache"}},
+	},
 	Code: []string{".c", ".cc", ".cpp"}, Companions: []string{".cu", ".m", ".mm"},
 	// A Makefile is no marker: projects in every language have them, in any directory.
 	Markers: []string{"CMakeLists.txt"},

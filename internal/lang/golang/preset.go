@@ -24,6 +24,9 @@ import (
 
 var ecosystem = preset.Ecosystem{
 	Names: []string{"golang"}, Markers: []string{"go.mod", "go.work"}, Locks: []string{"go.sum"},
+	Writes: map[string][]preset.Cache{
+		"go": {{Variable: "GOCACHE", Usual: "$CACHE/go-build"}, {Variable: "GOMODCACHE"}, {Variable: "GOTMPDIR"}, {Variable: "GOPATH", Usual: "~/go", Parts: []string{"pkg/"}}},
+	},
 	Detect: detect, Adapt: adapt, PathVariables: []string{"GOWORK"},
 	Versions: "go env GOVERSION GOROOT GOFLAGS GOOS GOARCH GOAMD64 GOEXPERIMENT CGO_ENABLED CC",
 	Tests:    []string{`_test\.go$`}, TestSuffix: "_test.go",
@@ -63,6 +66,8 @@ func adapt(ctx context.Context, s *preset.Setup, own bool) {
 	if !own {
 		return
 	}
+	// `go env -w` may have moved them.
+	s.Writes = append(s.Writes, strings.Split(preset.Ask(ctx, s.Dir, "go", "env", "GOCACHE", "GOMODCACHE"), "\n")...)
 	target, tagFlag := build.Default, ""
 	target.CgoEnabled = preset.Ask(ctx, s.Dir, "go", "env", "CGO_ENABLED") == "1"
 	if m := goTags.FindStringSubmatch(s.Module.Test + " " + s.Module.Env["GOFLAGS"] + " " + flags); m != nil {

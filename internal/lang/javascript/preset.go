@@ -31,6 +31,11 @@ var (
 
 var ecosystem = preset.Ecosystem{
 	Names: []string{"typescript", "js", "ts", "node"}, Extensions: Extensions, Family: Extensions,
+	Writes: map[string][]preset.Cache{
+		"npm": {{Variable: "npm_config_cache", Usual: "~/.npm"}}, "npx": {{Variable: "npm_config_cache", Usual: "~/.npm"}}, "corepack": {{Variable: "COREPACK_HOME", Usual: "~/.cache/node/corepack"}},
+		"yarn": {{Variable: "YARN_CACHE_FOLDER", Usual: "$CACHE/yarn"}, {Usual: "~/.yarn/berry"}}, "pnpm": {{Usual: "$CACHE/pnpm"}, {Usual: "~/.local/state/pnpm"}},
+		"deno": {{Variable: "DENO_DIR", Usual: "$CACHE/deno"}}, "bun": {{Variable: "BUN_INSTALL_CACHE_DIR", Usual: "~/.bun/install/cache"}},
+	},
 	Code: slices.Concat(Extensions, components), Companions: append([]string{".coffee"}, components...), HoldsCode: holdsCode,
 	Markers: append([]string{"package.json"}, denoConfigs...), CheckManifest: checkManifest,
 	Locks:  []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml", "bun.lock", "deno.lock"},

@@ -15,6 +15,10 @@ import (
 
 var ecosystem = preset.Ecosystem{
 	Names: []string{"rs"}, Markers: []string{"Cargo.toml"}, Locks: []string{"Cargo.lock"},
+	Writes: map[string][]preset.Cache{
+		"cargo":   {{Variable: "CARGO_HOME", Usual: "~/.cargo", Parts: []string{"registry/", "git/", ".package-cache", ".package-cache-mutate", ".global-cache"}}, {Variable: "CARGO_TARGET_DIR"}},
+		"sccache": {{Variable: "SCCACHE_DIR", Usual: "$CACHE/sccache"}},
+	},
 	Member: inCargoWorkspace, Detect: detect, Adapt: adapt, Versions: "rustc -vV",
 	Tests:           []string{preset.InnerTestDir, `(^|/|_)tests?\.rs$`, `(^|/)test_?(utils?|helpers?|support)(\.rs$|/)`},
 	Aside:           []string{`^(target|xtask)/`, `(^|/)build\.rs$|^([^/]+/){1,2}(benches|fuzz)/.*\.rs$`},

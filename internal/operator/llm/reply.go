@@ -166,7 +166,7 @@ func (it item) mutant(file string) mutant.Mutant {
 		Type:           cmp.Or(prompt.Label(it.Type, mutant.Types()), mutant.Other),
 		Severity:       prompt.Label(it.Severity, mutant.Severities()),
 		SeveritySource: "model",
-		Rationale:      prompt.Sentence(rationale),
+		Rationale:      prompt.Sentence(mutant.Brief(rationale)),
 		Origin:         mutant.FromModel,
 	}
 	if m.Severity == "" {

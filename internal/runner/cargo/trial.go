@@ -118,7 +118,7 @@ func (w *worker) run(ctx context.Context, p *program, v *variant) (r result, err
 	if err := w.set(s); err != nil {
 		return r, err
 	}
-	r.Result, err = proc.Run(ctx, proc.Cmd{
+	r.Result, err = w.host.Exec(ctx, proc.Cmd{
 		Args: args, Dir: p.dir, Env: p.env, KeepStdout: p.reached == nil, Timeout: w.rules.TimeLimit(p.took, v == nil), MemoryLimit: w.rules.MemoryLimit(p.memory),
 	})
 	if err != nil {

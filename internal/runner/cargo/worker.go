@@ -82,7 +82,7 @@ func (w *worker) inRepository(file string) string {
 
 // ask runs cargo. A first build has as long as its dependencies need.
 func (w *worker) ask(ctx context.Context, line string) (proc.Result, error) {
-	return proc.Run(ctx, proc.Cmd{Shell: line, Dir: w.host.Dir(), Env: w.host.Env().List(), KeepStdout: true})
+	return w.host.Exec(ctx, proc.Cmd{Shell: line, Dir: w.host.Dir(), Env: w.host.Env().List(), KeepStdout: true})
 }
 
 // reset makes ready for a batch.

@@ -27,7 +27,7 @@ type goCommand struct {
 // run runs it in the module's root.
 func (c *goCommand) run(ctx context.Context, w *host.Worker, args ...string) (proc.Result, error) {
 	// The shell finds go on the module's own PATH.
-	return proc.Run(ctx, proc.Cmd{
+	return w.Exec(ctx, proc.Cmd{
 		Args: append([]string{"/bin/sh", "-c", `exec go "$@"`, "go"}, args...), Dir: w.Dir(),
 		Env: w.Env().With(c.inv.Env).List(), KeepStdout: true,
 	})

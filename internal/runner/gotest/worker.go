@@ -138,7 +138,7 @@ func (w *worker) run(ctx context.Context, t trial) (r result, err error) {
 	if t.watchesFiles {
 		before = filesIn(w.host.Tree.Root, w.host.Tree.Tmp)
 	}
-	if r.Result, err = proc.Run(ctx, cmd); err != nil {
+	if r.Result, err = w.host.Exec(ctx, cmd); err != nil {
 		return r, err
 	}
 	r.leftFiles = t.watchesFiles && !slices.Equal(before, filesIn(w.host.Tree.Root, w.host.Tree.Tmp))

@@ -81,7 +81,7 @@ func Start(w *host.Worker, line string, env proc.Env, memory int64) (*Process, e
 	// It outlives the call that starts it.
 	ctx, kill := context.WithCancel(context.Background())
 	p := &Process{requests: requests, replies: make(chan json.RawMessage, 1), kill: kill, ended: make(chan struct{})}
-	cmd := proc.Cmd{Shell: line, Dir: w.Dir(), Env: env.With(map[string]string{"CEREBRUM_PIPES": dir}).List(), MemoryLimit: memory}
+	cmd := w.Confine(proc.Cmd{Shell: line, Dir: w.Dir(), Env: env.With(map[string]string{"CEREBRUM_PIPES": dir}).List(), MemoryLimit: memory})
 	var reading sync.WaitGroup
 	reading.Go(func() {
 		defer close(p.replies)

@@ -25,7 +25,7 @@ func (w *Worker) Measure(ctx context.Context, line string, l Limits) (res proc.R
 	if err := w.RemoveReports(); err != nil {
 		return res, nil, err
 	}
-	if res, err = w.Run(ctx, line, "", l); err != nil {
+	if res, err = w.runFreely(ctx, line, l); err != nil {
 		return res, nil, err
 	}
 	found = w.ReadReports()

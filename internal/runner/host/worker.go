@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -49,6 +51,10 @@ type Worker struct {
 	started time.Time
 	// usualLoss is how many files the unmutated tests delete.
 	usualLoss int
+	// writable is what its commands may change while it is confined.
+	confined atomic.Bool
+	listing  sync.Once
+	writable []string
 }
 
 // Start makes the worktrees, installs into them and marks them as in use.
@@ -137,11 +143,20 @@ var BuildLimits = Limits{Time: 5 * time.Minute, Memory: 4 << 30}
 
 // Run runs a command line from the module's root. file is the source file that it is about, or "".
 func (w *Worker) Run(ctx context.Context, line, file string, l Limits) (proc.Result, error) {
+	return w.Exec(ctx, w.command(line, file, l))
+}
+
+// runFreely is Run outside the sandbox, for a command that runs no mutant.
+func (w *Worker) runFreely(ctx context.Context, line string, l Limits) (proc.Result, error) {
+	return proc.Run(ctx, w.command(line, "", l))
+}
+
+func (w *Worker) command(line, file string, l Limits) proc.Cmd {
 	env := w.Env()
 	if file != "" {
 		env["CEREBRUM_FILE"], _ = filepath.Rel(w.options.Setup.Dir.Path, file)
 	}
-	return proc.Run(ctx, proc.Cmd{Shell: line, Dir: w.Dir(), Env: env.List(), Timeout: l.Time, MemoryLimit: l.Memory})
+	return proc.Cmd{Shell: line, Dir: w.Dir(), Env: env.List(), Timeout: l.Time, MemoryLimit: l.Memory}
 }
 
 // Write puts a source file into the worktree with an edit made, until the next Tidy or Restore.
@@ -221,7 +236,7 @@ func (w *Worker) Reset(ctx context.Context) error {
 	if line == "" {
 		return nil
 	}
-	res, err := w.Run(ctx, line, "", Limits{Time: resetTimeout})
+	res, err := w.runFreely(ctx, line, Limits{Time: resetTimeout})
 	if err == nil && !res.OK() {
 		w.options.Warn(fmt.Sprintf("the reset command failed (exit %d): %s", res.ExitCode, LastLines(res.Output, 1)))
 	}
@@ -249,7 +264,7 @@ func (w *Worker) install(ctx context.Context) error {
 	}
 	return w.Tree.Install(ctx, "install "+module.Name, fmt.Sprintf("%x", inputs.Sum(nil)), func() error {
 		w.options.Step(fmt.Sprintf("installing in worktree %d of %d", w.Number+1, w.options.Workers))
-		res, err := w.Run(ctx, module.Install, "", Limits{})
+		res, err := w.runFreely(ctx, module.Install, Limits{})
 		if err == nil && !res.OK() {
 			return w.Failure("the install command fails", module.Install, res)
 		}

@@ -33,6 +33,8 @@ type suite struct {
 	ids   map[string]evidence.TestID
 	// initial has the sums of what static initialisers leave, where that is the same each time.
 	initial map[string]int64
+	// sites has the limit of turns in one call, for the methods that have looped.
+	sites map[int]int64
 	// proved holds the tests that have passed with others left out.
 	proved map[evidence.TestID]bool
 }
@@ -144,7 +146,10 @@ func (w *worker) traceSuite(ctx context.Context, s *suite) (passed int, err erro
 	if s.learn(first.Traced, last.Traced); last.Pollutes {
 		s.server.stop()
 	}
-	s.initial = last.Initial
+	s.initial, s.sites = last.Initial, last.Sites
+	for site, turns := range s.sites {
+		s.sites[site] = max(leastTurns, runner.LoopFactor*max(turns, first.Sites[site]))
+	}
 	maps.DeleteFunc(s.initial, func(class string, sum int64) bool { return first.Initial[class] != sum })
 	return last.Passed, nil
 }

@@ -23,6 +23,7 @@ type request struct {
 	Turns   int64             `json:"turns"`
 	Nanos   time.Duration     `json:"nanos"`
 	Initial map[string]int64  `json:"initial"`
+	Sites   map[int]int64     `json:"sites"`
 }
 
 type wanted struct {
@@ -43,6 +44,7 @@ type reply struct {
 	Marks                                         []int
 	Initial                                       map[string]int64
 	Looped, StartsProcess, Pollutes, Stale, Spent bool
+	Sites                                         map[int]int64
 	InitialisedOtherwise                          bool
 	damaged                                       bool
 }
@@ -60,7 +62,7 @@ func (st step) limits() (turns int64, patience time.Duration) {
 
 // request has the state compared wherever the next step is left out.
 func (s *suite) request(chosen []int) (r request) {
-	r.Steps, r.Initial = []wanted{}, s.initial
+	r.Steps, r.Initial, r.Sites = []wanted{}, s.initial, s.sites
 	classes, anyClass := map[string]bool{}, false
 	for n, i := range chosen {
 		st := s.steps[i]

@@ -163,6 +163,7 @@ func unpack(t *testing.T, s Sample) unpacked {
 		p.runner = judge.Command
 	}
 	t.Setenv("FLAKES", p.flakes)
+	t.Setenv("CEREBRUM_WRITABLE", p.flakes)
 	t.Setenv("GOFLAGS", "") // Those of this test are not for the sample's.
 	t.Setenv("CEREBRUM_CACHE_DIR", t.TempDir())
 	t.Setenv("TOOLS", testenv.Tools())

@@ -135,7 +135,7 @@ func (t Tool) optionsWhere(keeps func(option string) bool) (words []string) {
 func (t Tool) run(ctx context.Context, w *host.Worker, home string, words []string) (proc.Result, error) {
 	call := shell.Call{Assignments: t.call.Assignments, Words: slices.Concat(t.program, words)}
 	env := w.Env().With(map[string]string{"CEREBRUM_RECORD": home})
-	return proc.Run(ctx, proc.Cmd{Shell: call.With(), Dir: w.Dir(), Env: env.List(), KeepStdout: true})
+	return w.Exec(ctx, proc.Cmd{Shell: call.With(), Dir: w.Dir(), Env: env.List(), KeepStdout: true})
 }
 
 // unpack makes a new home.

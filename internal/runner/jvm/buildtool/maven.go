@@ -155,7 +155,7 @@ var (
 func surefireSuite(dir string, args []string) (s Suite, err error) {
 	var files []*properties.Properties
 	for _, arg := range args {
-		if text, err := os.ReadFile(filepath.Join(dir, "files", arg)); err == nil && strings.HasSuffix(arg, "tmp") {
+		if text, err := os.ReadFile(filepath.Join(dir, "files", filepath.Base(arg))); err == nil && strings.HasSuffix(arg, "tmp") {
 			p, err := (&properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}).LoadBytes(text)
 			if err != nil {
 				return s, err

@@ -8,7 +8,9 @@ printf '%s\0' "$PWD" "$real" "$@" >"$call/args"
 for argument; do
   case $argument in
   @*) cp "${argument#@}" "$call/argfile" ;;
-  */surefire*) [ -d "$argument" ] && cp -R "$argument" "$call/files" ;;
+  # Surefire names the directory of its settings, or before 2.20 each file.
+  /*/surefire*tmp) mkdir -p "$call/files" && cp "$argument" "$call/files" ;;
+  /*/surefire*) [ -d "$argument" ] && cp -R "$argument" "$call/files" ;;
   esac
 done
 echo "$call" >>"$home/calls"

@@ -16,7 +16,7 @@ public final class Probe {
 
         void reachedOut(boolean byProcess);
 
-        void overran();
+        void overran(int site);
     }
 
     public static volatile Listener listener;
@@ -24,13 +24,21 @@ public final class Probe {
     public static Thread counted;
     public static long turns;
     public static long limit = Long.MAX_VALUE;
+    /** Methods are hashed to sites. Beside all turns of a step, those since each site was last entered are counted. */
+    public static final int SITES = 1 << 14;
+    public static final long[] SITE_TURNS = new long[SITES];
+    public static final long[] SITE_LIMITS = new long[SITES];
 
     private Probe() {
     }
 
-    public static void turn() {
-        if (Thread.currentThread() == counted && ++turns > limit) {
-            listener.overran();
+    public static void enter(int site) {
+        SITE_TURNS[site] = 0;
+    }
+
+    public static void turn(int site) {
+        if (Thread.currentThread() == counted && (++turns > limit | ++SITE_TURNS[site] > SITE_LIMITS[site])) {
+            listener.overran(site);
         }
     }
 

@@ -1,5 +1,6 @@
 package cerebrum.compile;
 
+import cerebrum.boot.Probe;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
@@ -95,18 +96,27 @@ final class Probes {
         InsnList code = method.instructions;
         boolean initialises = INITIALISER.equals(method.name);
         int free = method.maxLocals;
+        // A mutant may give lambdas and anonymous classes other numbers.
+        int site = Math.floorMod((type.name + "." + method.name).replaceAll("\\$\\d+", "").hashCode(), Probe.SITES);
+        boolean loops = false;
         Set<LabelNode> passed = new HashSet<>();
         for (AbstractInsnNode at : code.toArray()) {
             if (at instanceof LabelNode label) {
                 passed.add(label);
             } else if (at instanceof JumpInsnNode jump && passed.contains(jump.label)) {
-                code.insertBefore(at, call("turn", "()V"));
+                code.insertBefore(at, new LdcInsnNode(site));
+                code.insertBefore(at, call("turn", "(I)V"));
+                loops = true;
             } else if (setsLibraryState(at)) {
                 code.insertBefore(at, reportReceiver(at, method, free));
             } else if (initialises && at.getOpcode() == Opcodes.RETURN) {
                 code.insertBefore(at, new LdcInsnNode(Type.getObjectType(type.name)));
                 code.insertBefore(at, call("initialised", "(Ljava/lang/Class;)V"));
             }
+        }
+        if (loops) {
+            code.insert(call("enter", "(I)V"));
+            code.insert(new LdcInsnNode(site));
         }
         if (initialises) {
             code.insert(call("initialising", "()V"));

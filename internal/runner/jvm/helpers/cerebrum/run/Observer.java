@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Hears what the code does in one trial, and sums up the state that it is in. */
 final class Observer implements Probe.Listener {
@@ -62,13 +64,29 @@ final class Observer implements Probe.Listener {
     }
 
     @Override
-    public void overran() {
-        if (System.nanoTime() - deadline < 0) {
+    public void overran(int site) {
+        if (Probe.limit == Long.MAX_VALUE) {
+            Probe.SITE_LIMITS[site] = 2 * Probe.SITE_TURNS[site];
+        } else if (System.nanoTime() - deadline >= 0) {
+            looped = true;
+            throw new EndlessLoop();
+        } else if (Probe.turns > Probe.limit) {
             Probe.limit += TURNS_BETWEEN_LOOKS;
-            return;
+        } else {
+            Probe.SITE_TURNS[site] -= TURNS_BETWEEN_LOOKS;
         }
-        looped = true;
-        throw new EndlessLoop();
+    }
+
+    /** Without limits, as in a trace, those of the sites grow to hold the most turns that are seen. */
+    static void limitSites(Map<Integer, Long> limits) {
+        Arrays.fill(Probe.SITE_LIMITS, limits == null ? 0 : Long.MAX_VALUE);
+        if (limits != null) {
+            limits.forEach((site, limit) -> Probe.SITE_LIMITS[site] = limit);
+        }
+    }
+
+    static Map<Integer, Long> siteLimits() {
+        return IntStream.range(0, Probe.SITES).filter(site -> Probe.SITE_LIMITS[site] > 0).boxed().collect(Collectors.toMap(site -> site, site -> Probe.SITE_LIMITS[site]));
     }
 
     @Override

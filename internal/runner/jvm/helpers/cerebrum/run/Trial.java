@@ -17,8 +17,8 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Follows one run of some tests, and ends it at the first failure or where its state strays from the trace's. */
 final class Trial implements TestExecutionListener {
-    /** It is a trace if it has no steps. `turns` and `nanos` limit the loops that run outside all steps. `initial` is as in Reply. */
-    record Request(List<String> classes, List<Wanted> steps, List<Changed> mutant, long turns, long nanos, Map<String, Long> initial) {
+    /** It is a trace if it has no steps. `turns` and `nanos` limit the loops that run outside all steps. The maps are as in Reply. */
+    record Request(List<String> classes, List<Wanted> steps, List<Changed> mutant, long turns, long nanos, Map<String, Long> initial, Map<Integer, Long> sites) {
     }
 
     /** A step with the limits of its loops. If its state is given, the steps after it are left out only if it ends in that. */
@@ -47,6 +47,8 @@ final class Trial implements TestExecutionListener {
         /** For a trace, the sum of what each class's initialiser has left. */
         Map<String, Long> initial;
         boolean initialisedOtherwise;
+        /** For a trace, at least the most turns that a call has taken, by the probe's sites. */
+        Map<Integer, Long> sites;
         String output;
         /** Why the trial shows nothing. */
         String unsure;
@@ -81,6 +83,7 @@ final class Trial implements TestExecutionListener {
         this.settings = settings;
         this.sharesInstances = sharesInstances;
         observer.limit(request.turns, request.nanos);
+        Observer.limitSites(request.sites);
     }
 
     @Override
@@ -196,6 +199,7 @@ final class Trial implements TestExecutionListener {
         reply.looped = observer.looped;
         if (request.steps == null) {
             reply.initial = observer.initial();
+            reply.sites = Observer.siteLimits();
         } else {
             observer.initial().forEach((type, sum) -> reply.initialisedOtherwise |= !sum.equals(request.initial.getOrDefault(type, sum)));
         }
