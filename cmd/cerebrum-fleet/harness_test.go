@@ -101,7 +101,7 @@ func (tm *team) start(dir, line string) *process {
 	logs := tm.TempDir()
 	p := &process{tm, exec.Command("sh", "-c", "exec >"+logs+"/out 2>"+logs+"/err; "+line), logs, make(chan struct{})}
 	p.cmd.Dir = filepath.Join(tm.dir, dir)
-	p.cmd.Env = append(tm.server.Environ(), "TEAM="+tm.dir, "GOFLAGS=", "CGO_CFLAGS=", "CEREBRUM_CACHE_DIR="+filepath.Join(tm.dir, "cache"), "GIT_CONFIG_GLOBAL="+os.DevNull,
+	p.cmd.Env = append(tm.server.Environ(), "TEAM="+tm.dir, "CEREBRUM_WRITABLE="+tm.dir, "GOFLAGS=", "CGO_CFLAGS=", "CEREBRUM_CACHE_DIR="+filepath.Join(tm.dir, "cache"), "GIT_CONFIG_GLOBAL="+os.DevNull,
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.invalid")
 	check(tm.T, p.cmd.Start())
 	go func() {

@@ -78,7 +78,7 @@ func TestFindAndLoad(t *testing.T) {
 	}
 	want := &Config{
 		Path: filepath.Join(root, FileName), Root: root, Version: 1, Project: "2048",
-		Runtime: Runtime{4, 10, 2500 * time.Millisecond, 3 << 29},
+		Runtime: Runtime{4, 10, 2500 * time.Millisecond, 3 << 29, SandboxAuto},
 		Modules: []Module{
 			{
 				Name: "api", Root: "api", BuildSet: true, Test: "true", Source: []string{"**/*.go"}, Exclude: []string{"**/*_test.go", "gen"},

@@ -12,6 +12,7 @@ import (
 
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/judge/rank"
+	"cerebrum/internal/judge/traced"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner"
 )
@@ -30,7 +31,7 @@ type fast struct {
 	// traced is set once the runner's Trace has been called.
 	traced bool
 
-	suite     suite
+	suite     traced.Suite
 	ranker    rank.Ranker
 	probation probation
 	// kills counts them, by what a control would be of.
@@ -59,7 +60,7 @@ func (f *fast) starting(ctx context.Context, do func(again bool) error) error {
 	var refusal error
 	err := f.withAll(ctx, func() error {
 		err := do(false)
-		if !f.reference.sandbox.on.Load() || f.reference.hasJudged() || !is[runner.Unfit](err) && !is[runner.Unsure](err) {
+		if !f.reference.sandbox.IsOn() || f.reference.hasJudged() || !is[runner.Unfit](err) && !is[runner.Unsure](err) {
 			return err
 		}
 		refusal = err
@@ -70,7 +71,7 @@ func (f *fast) starting(ctx context.Context, do func(again bool) error) error {
 		return err
 	}
 	// The command runner would need this baseline anyway, and withAll repeats its failure.
-	left := f.reference.baseline(ctx, Rounds) == nil && !f.reference.sandbox.on.Load()
+	left := f.reference.baseline(ctx, Rounds) == nil && !f.reference.sandbox.IsOn()
 	return f.withAll(ctx, func() error {
 		if !left {
 			return refusal
@@ -128,7 +129,7 @@ func (f *fast) prepare(ctx context.Context, mutants []runner.Mutant) error {
 
 // takeIn acts on what the runner has seen of the unmutated suite.
 func (f *fast) takeIn(ctx context.Context, found runner.Trace) error {
-	f.suite.add(found, f.kind.Name, f.builds)
+	f.suite.Add(found, f.kind.Name, f.builds)
 	for _, test := range found.Flaky {
 		f.setAside(test, len(f.pool.workers) > 1)
 	}
@@ -179,7 +180,7 @@ func (f *fast) judge(ctx context.Context, job Job) (v mutant.Verdict, err error)
 	if v, err = f.reference.judge(ctx, job); err != nil {
 		return v, err
 	}
-	v.Reached, v.Killer = reached, f.suite.resolve(v.Killer)
+	v.Reached, v.Killer = reached, f.suite.Resolve(v.Killer)
 	if why != "" {
 		v.Reason = strings.TrimPrefix(fmt.Sprintf("%s; the %s runner handed it over: %s", v.Reason, f.title(), why), "; ")
 	}
@@ -223,7 +224,7 @@ func (f *fast) retireIfUnfit(ctx context.Context, err error) error {
 
 // TimeLimit is one of runner.Rules.
 func (f *fast) TimeLimit(usual time.Duration, control bool) time.Duration {
-	return fastTimeLimit(usual, f.suite.took(), control, f.options.Runtime)
+	return fastTimeLimit(usual, f.suite.Took(), control, f.options.Runtime)
 }
 
 // MemoryLimit is one of runner.Rules.

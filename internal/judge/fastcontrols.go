@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -39,7 +38,7 @@ func (f *fast) controlIfDue(ctx context.Context, w *worker, part runner.Part, o 
 	// Where a test can run by itself a control is cheap, and each test gets its own.
 	subject, cost := evidence.TestID{Suite: control.Part}, part.Took
 	if part.Apart && control.Tests != nil {
-		subject, cost = o.Test, f.suite.test(o.Test).took
+		subject, cost = o.Test, f.suite.TimeOf(o.Test)
 	}
 	counter, _ := f.kills.LoadOrStore(subject, new(atomic.Int64))
 	n := counter.(*atomic.Int64).Add(1)
@@ -133,10 +132,4 @@ func (f *fast) setAside(test evidence.TestID, mayCollide bool) {
 		f.options.Warn(fmt.Sprintf("%s did not fail again when it ran alone. In case the workers collide, they now take turns; if the tests share a port, "+
 			"a file or a database, make that depend on $CEREBRUM_WORKER", test.Name))
 	}
-}
-
-// shows reports whether a name in a command's output is a test's. Tools leave out its file or its parameters.
-func shows(shown string, test evidence.TestID) bool {
-	shown = strings.ReplaceAll(shown, " › ", " > ")
-	return test.Name == shown || strings.HasSuffix(test.Name, " > "+shown) || strings.HasPrefix(test.Name, shown+"[")
 }

@@ -121,7 +121,7 @@ func Start(ctx context.Context, o Options) (*Judge, error) {
 		workers[i] = &worker{number: i, tree: w, abandoned: w.Abandoned}
 	}
 	j := newJudge(o, command.New(o.Setup, hosts), workers)
-	if err := j.reference.sandbox.start(o, hosts); err != nil {
+	if err := j.reference.sandbox.Start(o.Runtime.Sandbox, hosts, o.Note); err != nil {
 		return nil, errors.Join(err, j.Release())
 	}
 	if name != Command {
@@ -196,17 +196,17 @@ func (j *Judge) Parallelism() int { return j.pool.size() }
 // Pace is about how long a mutant will take, or 0 if that is not known yet.
 func (j *Judge) Pace() time.Duration {
 	if j.isFast() {
-		return j.fast.suite.took() / 4 // About that share survives, and a kill mostly comes early.
+		return j.fast.suite.Took() / 4 // About that share survives, and a kill mostly comes early.
 	}
 	return j.reference.currentLimits().pace
 }
 
 // Evidence is what the trace has shown of each test, or nil if there was none. It is whole after Settle.
 func (j *Judge) Evidence() *evidence.Suite {
-	if j.fast == nil || j.fast.suite.all() == nil || j.fast.suite.all().Tests == nil {
+	if j.fast == nil || j.fast.suite.All() == nil || j.fast.suite.All().Tests == nil {
 		return nil
 	}
-	traced := *j.fast.suite.all()
+	traced := *j.fast.suite.All()
 	traced.Partial = traced.Partial || !j.isFast() || j.ledger.trust().flaky
 	return &traced
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/judge/traced"
 )
 
 const (
@@ -130,7 +131,7 @@ func (l *ledger) isAside(test evidence.TestID) bool {
 func (l *ledger) excuses(shown string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.setAside, func(test evidence.TestID) bool { return shown == "" || shows(shown, test) })
+	return slices.ContainsFunc(l.setAside, func(test evidence.TestID) bool { return shown == "" || traced.Shows(shown, test) })
 }
 
 // retire takes back every kill of the fast runner, and refuses any more. It reports whether that is news.

@@ -3,15 +3,12 @@ package judge
 import (
 	"context"
 	"fmt"
-	"path"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/judge/machine"
+	"cerebrum/internal/judge/sandbox"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/runner"
@@ -48,7 +45,8 @@ type reference struct {
 	proved  *error
 	leftOut []string
 
-	sandbox sandbox
+	sandbox     sandbox.Sandbox
+	denialNamed sync.Once
 
 	mu     sync.Mutex
 	limits limits
@@ -186,7 +184,7 @@ func (r *reference) verdict(job Job, o command.Outcome, l limits) mutant.Verdict
 	case o.Build.CutShort():
 		v.Status, v.Reason = mutant.Error, "the build command did not finish"
 	case !o.Build.OK():
-		v.Status, v.Reason = mutant.BuildError, "the build command fails: "+gist(o.Build.Output, job.Path)
+		v.Status, v.Reason = mutant.BuildError, "the build command fails: "+host.Gist(o.Build.Output, job.Path)
 	case o.Test.TimedOut:
 		v.Fleeting = true
 		v.Status, v.Reason = mutant.Timeout, fmt.Sprintf("the tests did not finish in %s", l.test.Time.Round(100*time.Millisecond))
@@ -196,7 +194,7 @@ func (r *reference) verdict(job Job, o command.Outcome, l limits) mutant.Verdict
 	case o.Test.OK():
 		v.Status = mutant.Survived
 	case preset.CompileFailure(o.Test.Output, job.Path) != "":
-		v.Status, v.Reason = mutant.BuildError, "the test command could not compile it: "+gist(o.Test.Output, job.Path)
+		v.Status, v.Reason = mutant.BuildError, "the test command could not compile it: "+host.Gist(o.Test.Output, job.Path)
 	default:
 		v.Status, v.Reason = mutant.Killed, fmt.Sprintf("the test command exited with %d", o.Test.ExitCode)
 		v.KilledBy = preset.FailedTest(o.Test.Output)
@@ -214,20 +212,6 @@ func (r *reference) secondOpinion(ctx context.Context, job Job, status mutant.St
 		}
 	}
 	return v, nil
-}
-
-// gist is the first line of a compiler's output that points into the file, else its last line.
-func gist(output, file string) string {
-	output = ansi.Strip(output)
-	found := host.LastLines(output, 1)
-	for line := range strings.Lines(output) {
-		_, rest, named := strings.Cut(line, path.Base(file))
-		if named && len(strings.Fields(rest)) > 3 || strings.HasPrefix(line, "error") || strings.HasPrefix(line, "SyntaxError") {
-			found = strings.TrimSpace(line)
-			break
-		}
-	}
-	return strings.ToValidUTF8(found[:min(len(found), 300)], "")
 }
 
 // inTest names the test that failed, as the end of a sentence.

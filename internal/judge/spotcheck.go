@@ -15,7 +15,7 @@ import (
 // SpotCheck is SecondOpinion at the cost of one run of the tests, where that agrees: agreement needs no baseline. That
 // run is the fast runner's if it has traced them. usual is how long the suite takes.
 func (j *Judge) SpotCheck(ctx context.Context, job Job, status mutant.Status, usual time.Duration) (mutant.Verdict, error) {
-	if j.isFast() && j.fast.suite.all() != nil {
+	if j.isFast() && j.fast.suite.All() != nil {
 		v, err := j.fast.try(ctx, job)
 		if err == nil && v.Status.Agrees(status) || err != nil && !is[runner.Unsure](err) && !is[runner.Unfit](err) {
 			return mutant.Verdict{}, err

@@ -51,7 +51,7 @@ func reachOf(plan runner.Plan) (reach evidence.Reach) {
 // recall gives a verdict that is Cached if an earlier one stands. Only trials are spared so: whether a mutant
 // compiles, and which tests reach it, is always today's answer.
 func (f *fast) recall(job Job, plan runner.Plan, reach evidence.Reach) mutant.Verdict {
-	traced := f.suite.all()
+	traced := f.suite.All()
 	if f.options.Recall == nil || job.Key == 0 || plan.Invalid != "" || traced == nil || traced.Partial || f.ledger.trust().flaky {
 		return mutant.Verdict{}
 	}
@@ -76,7 +76,7 @@ func (f *fast) follow(ctx context.Context, w *worker, job Job, plan runner.Plan)
 		return mutant.Verdict{Status: mutant.Equivalent, Reason: "it compiles to the same code"}, nil
 	}
 	at := rank.PlaceOf(job.mutant(), plan.Function)
-	parts := slices.Concat(f.ranker.Rank(plan.Shortcuts, at, job.LastKiller, f.suite.profile), f.ranker.Rank(plan.Parts, at, job.LastKiller, f.suite.profile))
+	parts := slices.Concat(f.ranker.Rank(plan.Shortcuts, at, job.LastKiller, f.suite.Profile), f.ranker.Rank(plan.Parts, at, job.LastKiller, f.suite.Profile))
 	loaded, trail := len(plan.Parts) == 0, &evidence.Trail{Contained: true}
 	for i, part := range parts {
 		if part.Same {
@@ -140,7 +140,7 @@ func (f *fast) runPart(ctx context.Context, w *worker, job Job, part runner.Part
 
 // isBystander reports a test that the trace knows, and has not seen to reach a part's mutant.
 func (f *fast) isBystander(test evidence.TestID, part runner.Part) bool {
-	return test.Name != "" && f.suite.knows(test) && !slices.Contains(part.Reached, test)
+	return test.Name != "" && f.suite.Knows(test) && !slices.Contains(part.Reached, test)
 }
 
 const tooSlow = "its tests took far more time than usual"

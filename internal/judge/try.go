@@ -161,7 +161,7 @@ func (j *Judge) Reach(ctx context.Context, jobs []Job) ([]evidence.Reach, error)
 func (j *Judge) Observe(ctx context.Context, files map[string][]byte, source string, usual time.Duration) (t Trial, err error) {
 	err = j.pool.borrow(ctx, func(w *worker) error {
 		line := ""
-		if j.isFast() && j.fast.suite.all() != nil {
+		if j.isFast() && j.fast.suite.All() != nil {
 			if narrower, can := j.fast.runner.(runner.Narrower); can {
 				line = narrower.TestsOf(slices.Collect(maps.Keys(files)))
 			}

@@ -88,11 +88,17 @@ type Change struct {
 // Propose is the result of a rule that has one change to make.
 func Propose(n *syntax.Node, text, why string) []Change { return []Change{{n, text, why}} }
 
+// longestChain is in bytes. Each link of a chain of operators holds all before it, so the rules would take time by its square.
+const longestChain = 8 << 10
+
 func (s *source) walk(n *syntax.Node) {
 	if n.Inert || n.Is(syntax.Assert, syntax.Fixed) || s.isMessage(n) {
 		return
 	}
 	for rank, r := range rules {
+		if n.Is(syntax.Binary) && n.End-n.Start > longestChain {
+			break
+		}
 		changes := r.apply(s, n)
 		if own := s.dialect.Extend[r.name]; own != nil {
 			changes = append(changes, own(s.checker, n)...)

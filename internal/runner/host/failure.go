@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"cerebrum/internal/preset"
 	"cerebrum/internal/proc"
 )
@@ -81,4 +83,18 @@ func (w *Worker) ignoredIn(text string) []string {
 func LastLines(output string, n int) string {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
+
+// Gist is the first line of a compiler's output that points into the file, else its last line.
+func Gist(output, file string) string {
+	output = ansi.Strip(output)
+	found := LastLines(output, 1)
+	for line := range strings.Lines(output) {
+		_, rest, named := strings.Cut(line, path.Base(file))
+		if named && len(strings.Fields(rest)) > 3 || strings.HasPrefix(line, "error") || strings.HasPrefix(line, "SyntaxError") {
+			found = strings.TrimSpace(line)
+			break
+		}
+	}
+	return strings.ToValidUTF8(found[:min(len(found), 300)], "")
 }

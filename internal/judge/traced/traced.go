@@ -1,8 +1,10 @@
-package judge
+// Package traced gathers what a fast runner's traces have shown of the tests.
+package traced
 
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,8 +12,8 @@ import (
 	"cerebrum/internal/runner"
 )
 
-// suite is the evidence of a fast runner's traces. It is safe for concurrent use.
-type suite struct {
+// Suite is the evidence so far. It is safe for concurrent use.
+type Suite struct {
 	mu sync.RWMutex
 	// known is replaced by each trace, and never changed.
 	known *evidence.Suite
@@ -27,8 +29,8 @@ type profile struct {
 	breadth int
 }
 
-// add takes in a trace. One of a later batch may have watched other lines.
-func (s *suite) add(found runner.Trace, by string, partial bool) {
+// Add takes in a trace. One of a later batch may have watched other lines.
+func (s *Suite) Add(found runner.Trace, by string, partial bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byID == nil {
@@ -60,38 +62,50 @@ func (s *suite) add(found runner.Trace, by string, partial bool) {
 	}
 }
 
-func (s *suite) took() time.Duration { return cmp.Or(s.all(), &evidence.Suite{}).Took }
+// Took is about how long the test command takes, or 0.
+func (s *Suite) Took() time.Duration { return cmp.Or(s.All(), &evidence.Suite{}).Took }
 
-func (s *suite) test(id evidence.TestID) profile {
+func (s *Suite) test(id evidence.TestID) profile {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.byID[id]
 }
 
-func (s *suite) profile(id evidence.TestID) (until time.Duration, breadth int) {
+// TimeOf is that of one test.
+func (s *Suite) TimeOf(id evidence.TestID) time.Duration { return s.test(id).took }
+
+// Profile gives the time of a test's suite up to its end, and how many lines it runs.
+func (s *Suite) Profile(id evidence.TestID) (until time.Duration, breadth int) {
 	p := s.test(id)
 	return p.until, p.breadth
 }
 
-func (s *suite) knows(id evidence.TestID) bool {
+// Knows reports whether a trace has had a test.
+func (s *Suite) Knows(id evidence.TestID) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	_, known := s.byID[id]
 	return known
 }
 
-// all is nil before the first trace.
-func (s *suite) all() *evidence.Suite {
+// All is nil before the first trace.
+func (s *Suite) All() *evidence.Suite {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.known
 }
 
-// resolve gives the traced test that a command's output has named, if only one fits. Else the id stays as it is.
-func (s *suite) resolve(shown evidence.TestID) evidence.TestID {
-	fitting := slices.DeleteFunc(slices.Clone(cmp.Or(s.all(), &evidence.Suite{}).Tests), func(test evidence.Test) bool { return shown.Name == "" || !shows(shown.Name, test.ID) })
+// Resolve gives the traced test that a command's output has named, if only one fits. Else the id stays as it is.
+func (s *Suite) Resolve(shown evidence.TestID) evidence.TestID {
+	fitting := slices.DeleteFunc(slices.Clone(cmp.Or(s.All(), &evidence.Suite{}).Tests), func(test evidence.Test) bool { return shown.Name == "" || !Shows(shown.Name, test.ID) })
 	if len(fitting) == 1 {
 		return fitting[0].ID
 	}
 	return shown
+}
+
+// Shows reports whether a name in a command's output is a test's. Tools leave out its file or its parameters.
+func Shows(shown string, test evidence.TestID) bool {
+	shown = strings.ReplaceAll(shown, " › ", " > ")
+	return test.Name == shown || strings.HasSuffix(test.Name, " > "+shown) || strings.HasPrefix(test.Name, shown+"[")
 }
