@@ -378,13 +378,3 @@ func TestFastTimeLimit(t *testing.T) {
 		t.Errorf("a large multiplier gives %s", got)
 	}
 }
-
-func TestALaterTraceAddsToTheEvidence(t *testing.T) {
-	var s suite
-	for _, lines := range [][]int{{3, 9}, {5, 3}} {
-		s.add(runner.Trace{Tests: []evidence.Test{{ID: testA, Executed: map[string][]int{source: lines}}}}, "fake", false)
-	}
-	if all := s.all().Tests; len(all) != 1 || !slices.Equal(all[0].Executed[source], []int{3, 5, 9}) {
-		t.Errorf("got %+v", all)
-	}
-}

@@ -40,7 +40,8 @@ func evaluate(operator, text string, option func(name, value string) truth) (res
 		text = text[len(m[0]):]
 		if m[4] != "" {
 			break
-		} else if m[3] != "" {
+		}
+		if m[3] != "" {
 			result, text = evaluate(m[1], text, option)
 			operands = append(operands, result)
 		} else if m[1] != "" {

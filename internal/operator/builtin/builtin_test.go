@@ -131,7 +131,7 @@ func reference(t *testing.T) string {
 
 func TestOnlyTheStartOfAVeryLongSumHasItsOperatorsChanged(t *testing.T) {
 	term := strings.Repeat("x", 1000)
-	if got := mutate(t, "go", "arithmetic-replacement", "g("+strings.Repeat(term+" + ", 100)+"a);"); len(got) == 0 || len(got) > 8 {
+	if got := mutate(t, "go", "arithmetic-replacement", "g("+strings.Repeat(term+" * ", 100)+"a);"); len(got) == 0 || len(got) > 8 {
 		t.Errorf("it has %d mutants", len(got))
 	}
 }

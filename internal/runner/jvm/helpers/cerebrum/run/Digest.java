@@ -20,7 +20,8 @@ final class Digest {
     private static final long PRIME = 0x9E3779B97F4A7C15L;
     private static final int ELEMENTS_PER_OBJECT = 32;
     /** Machinery, which no test takes for data. */
-    private static final Pattern OPAQUE = Pattern.compile("(java\\.util\\.logging|org\\.slf4j|ch\\.qos\\.logback|org\\.(apache\\.(logging|log4j|commons\\.logging)|jboss\\.logging)|(jdk|sun)\\..*\\.logg(er|ing))\\..*"
+    private static final Pattern OPAQUE = Pattern.compile(
+        "(java\\.util\\.logging|org\\.slf4j|ch\\.qos\\.logback|org\\.(apache\\.(logging|log4j|commons\\.logging)|jboss\\.logging)|(jdk|sun)\\..*\\.logg(er|ing))\\..*"
         + "|java\\.lang\\.(Module|invoke\\..*|reflect\\..*|ref\\.ReferenceQueue.*)|java\\.util\\.regex\\.Pattern");
     /** The JDK fills these fields on first use, with what follows from the others. */
     private static final Set<String> CACHES = Set.of("keySet", "values", "entrySet", "navigableKeySet", "descendingMap", "hash", "hashCodeValue", "toStringCache");
