@@ -197,6 +197,12 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 	s.AdaptEnv(func(env proc.Env, _ string) {
 		env["JAVA_TOOL_OPTIONS"] = `"-Djava.io.tmpdir=` + env["TMPDIR"] + `" ` + env["JAVA_TOOL_OPTIONS"]
 	})
+	if attachesToItself(s.Dir) {
+		s.Writes = append(s.Writes, attachDir)
+		if _, exposed := preset.Below(attachDir, s.Dir.Repo); exposed {
+			s.Warnings = append(s.Warnings, "the sandbox does not guard this checkout, since it lies in "+attachDir+", where Mockito must write")
+		}
+	}
 	if account, err := user.Current(); err == nil && s.Mentions("mvn") {
 		s.Writes = append(s.Writes, mavenRepository(account.HomeDir, s.Module.Test+" "+os.Getenv("MAVEN_OPTS")+" "+os.Getenv("MAVEN_ARGS")+" "+s.Dir.Text(".mvn/maven.config")))
 	}
@@ -204,6 +210,17 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 	for _, d := range s.Dir.Upward() {
 		s.KeepIgnored(d, ".mvn/wrapper/maven-wrapper.jar", "gradle/wrapper/gradle-wrapper.jar", "gradle.properties", "local.properties")
 	}
+}
+
+// attachDir is where a JVM puts its socket for an agent, whatever its settings are.
+const attachDir = "/tmp"
+
+var selfAttaching = regexp.MustCompile(`(?i)mockito|mockk|jmockit|byte-buddy-agent|spring-boot-starter-\S*test`)
+
+func attachesToItself(d preset.Dir) bool {
+	return runtime.GOOS == "linux" && slices.ContainsFunc(d.Files(".xml", ".gradle", ".kts", ".toml"), func(name string) bool {
+		return (path.Ext(name) != ".xml" || path.Base(name) == "pom.xml") && selfAttaching.MatchString(d.Text(name))
+	})
 }
 
 var localRepository = regexp.MustCompile(`(?:-Dmaven\.repo\.local=|<localRepository>)(/[^\s<"']*)`)
