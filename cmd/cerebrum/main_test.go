@@ -5,9 +5,11 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -86,8 +88,28 @@ func runScripts(t *testing.T, dir string) {
 			if dir != "sandbox" && dir != "ecosystems" {
 				env.Setenv("CEREBRUM_WRITABLE", env.WorkDir+"-outside")
 			}
+			if dir == "ecosystems" {
+				env.Defer(func() { checkSandboxed(env) })
+			}
 			return setUp(env, root, strings.TrimSpace(string(goCache)))
 		},
+	})
+}
+
+// checkSandboxed fails a script of which a run left the sandbox, or was denied something there.
+func checkSandboxed(env *testscript.Env) {
+	if _, err := proc.Sandbox(); err != nil {
+		return
+	}
+	trouble := regexp.MustCompile(`.*(the sandbox denied|the tests leave the sandbox).*`)
+	_ = filepath.WalkDir(env.WorkDir, func(path string, _ fs.DirEntry, _ error) error {
+		if filepath.Base(path) == "debug.log" {
+			log, _ := os.ReadFile(path)
+			if line := trouble.Find(log); line != nil {
+				env.T().Fatal(string(line))
+			}
+		}
+		return nil
 	})
 }
 

@@ -45,6 +45,7 @@ var layers = [][]string{
 	{"words"},
 	{"mutant"},
 	{"atomicfile", "debuglog", "evidence", "proc", "shell", "shortname", "testenv", "testenv/*", "textfile", "usage"},
+	{"proc/guard"},
 }
 
 // importers lists, for some packages, the only ones that may import them. Patterns count here too.

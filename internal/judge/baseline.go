@@ -58,6 +58,7 @@ func (r *reference) prove(ctx context.Context, rounds int) error {
 	for _, o := range outcomes {
 		r.widenLimits(o)
 	}
+	r.sandbox.Passed()
 	if r.commands.Waived() {
 		r.options.Warn(runner.DefaultBuildFails(r.options.Setup.Build))
 	}

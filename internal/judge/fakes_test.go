@@ -17,6 +17,7 @@ import (
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/proc"
+	"cerebrum/internal/proc/guard"
 	"cerebrum/internal/runner"
 	"cerebrum/internal/runner/command"
 	"cerebrum/internal/runner/host"
@@ -221,6 +222,8 @@ func (t fakeTree) mend(remedies ...string) error {
 func (t fakeTree) Restore(context.Context) error { return nil }
 func (t fakeTree) Reset(context.Context) error   { return t.mend("reset") }
 func (t fakeTree) Rebuild(context.Context) error { return t.mend("reset", "rebuild") }
+
+func (fakeTree) TakeDenied() guard.Denied { return guard.Denied{} }
 
 func (t fakeTree) SetInUse(inUse bool) error {
 	t.w.inUse[t.number] = inUse

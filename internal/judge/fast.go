@@ -143,6 +143,7 @@ func (f *fast) takeIn(ctx context.Context, found runner.Trace) error {
 		for _, w := range f.pool.workers {
 			w.abandoned = w.abandoned && found.Tests == nil
 		}
+		f.reference.sandbox.Passed()
 		return nil
 	}
 	// The suite as a whole has not been seen to pass, and workers may have collided.

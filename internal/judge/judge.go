@@ -121,7 +121,7 @@ func Start(ctx context.Context, o Options) (*Judge, error) {
 		workers[i] = &worker{number: i, tree: w, abandoned: w.Abandoned}
 	}
 	j := newJudge(o, command.New(o.Setup, hosts), workers)
-	if err := j.reference.sandbox.Start(o.Runtime.Sandbox, hosts, o.Note); err != nil {
+	if err := j.reference.sandbox.Start(o.Runtime.Sandbox, hosts, o.Note, o.Warn); err != nil {
 		return nil, errors.Join(err, j.Release())
 	}
 	if name != Command {
@@ -229,7 +229,7 @@ func (j *Judge) Judge(ctx context.Context, job Job) (mutant.Verdict, error) {
 	if err != nil {
 		return v, err
 	}
-	return j.checkSurvivor(ctx, job, j.reference.noteDenial(job, v))
+	return j.checkSurvivor(ctx, job, v)
 }
 
 func (j *Judge) decide(ctx context.Context, job Job) (mutant.Verdict, error) {
@@ -249,7 +249,7 @@ func (j *Judge) checkSurvivor(ctx context.Context, job Job, v mutant.Verdict) (m
 		v.Status, v.Reason = mutant.NoCoverage, mutant.NoTestRunsIt
 	case v.Status == mutant.Survived && v.Runner == Command:
 		proven, err := j.canaries.BelieveSurvivor(ctx, job.Path)
-		v.Fleeting = !proven // A cached survivor would come without the warning.
+		v.Fleeting = v.Fleeting || !proven // A cached survivor would come without the warning.
 		return v, err
 	}
 	return v, nil

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/proc/guard"
 	"cerebrum/internal/runner"
 	"cerebrum/internal/runner/host"
 )
@@ -19,6 +20,7 @@ type worktree interface {
 	Reset(context.Context) error
 	Rebuild(context.Context) error
 	SetInUse(bool) error
+	TakeDenied() guard.Denied
 }
 
 // worker is a worktree, with how far it can be trusted. Only the goroutine that has borrowed it may use it.
@@ -102,6 +104,7 @@ func (p *pool) borrow(ctx context.Context, do func(*worker) error) error {
 		if err == nil {
 			err = do(w)
 		}
+		w.tree.TakeDenied() // What is left is not the next borrower's.
 		// A reason to hand a mutant over is no failure of the worker's.
 		w.interrupted = err != nil && !is[runner.Unsure](err)
 		return err

@@ -45,8 +45,7 @@ type reference struct {
 	proved  *error
 	leftOut []string
 
-	sandbox     sandbox.Sandbox
-	denialNamed sync.Once
+	sandbox sandbox.Sandbox
 
 	mu     sync.Mutex
 	limits limits
@@ -96,11 +95,7 @@ func (r *reference) judge(ctx context.Context, job Job) (v mutant.Verdict, err e
 	if err := r.baseline(ctx, Rounds); err != nil {
 		return v, err
 	}
-	err = r.pool.borrow(ctx, func(w *worker) error {
-		v, err = r.judgeOn(ctx, w, job)
-		return err
-	})
-	return v, err
+	return r.try(ctx, job, func(w *worker) (mutant.Verdict, error) { return r.judgeOn(ctx, w, job) })
 }
 
 func (r *reference) judgeOn(ctx context.Context, w *worker, job Job) (mutant.Verdict, error) {

@@ -3,10 +3,10 @@ package judge
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"cerebrum/internal/config"
-	"cerebrum/internal/judge/sandbox"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/runner/command"
@@ -20,6 +20,7 @@ func (r *reference) leavesSandbox(ctx context.Context, inside command.Outcome) (
 	if !r.sandbox.IsOn() {
 		return false, nil
 	}
+	hint := r.sandbox.Advice(inside.Last().Output)
 	r.options.Step("trying the baseline outside the sandbox")
 	r.sandbox.Set(false)
 	r.commands.Close()
@@ -28,8 +29,8 @@ func (r *reference) leavesSandbox(ctx context.Context, inside command.Outcome) (
 	failing, _ := preset.LeaveOut(inside.Test.Output)
 	others, _ := preset.LeaveOut(outside.Test.Output)
 	better := outside.Passed() || !r.options.RequireGreen && others != nil && slices.ContainsFunc(failing, func(name string) bool { return !slices.Contains(others, name) })
-	hint := sandbox.Advice(inside.Last().Output)
 	if err == nil && better && r.options.Runtime.Sandbox != config.SandboxRequire {
+		slog.Debug("the tests leave the sandbox", "why", hint)
 		r.commands.ForgetBuilds()
 		r.options.Warn("the tests pass only outside the sandbox, so mutated code runs with your rights. " + hint)
 		return true, nil
@@ -43,16 +44,13 @@ func (r *reference) leavesSandbox(ctx context.Context, inside command.Outcome) (
 	return false, f
 }
 
-const deniedWrite = "; its tests were denied something, which the sandbox may have done"
-
-// noteDenial marks a kill that the tests might not have made outside the sandbox. It stays one, since the mutant did what the code does not.
-func (r *reference) noteDenial(job Job, v mutant.Verdict) mutant.Verdict {
-	if v.Status == mutant.Killed && !v.Cached && r.sandbox.IsOn() && sandbox.Denies(v.Output) {
-		v.Reason += deniedWrite
-		r.denialNamed.Do(func() {
-			r.options.Warn(fmt.Sprintf("a mutant of %s:%d seems to have tried to change something outside its copy. The sandbox denies that, and the failed test counts as a kill",
-				r.options.Shown(job.Path), job.Edit.Line))
-		})
-	}
-	return v
+// try lends a worker for a mutant, and marks a verdict that the sandbox may have changed.
+func (r *reference) try(ctx context.Context, job Job, judge func(*worker) (mutant.Verdict, error)) (v mutant.Verdict, err error) {
+	err = r.pool.borrow(ctx, func(w *worker) (err error) {
+		if v, err = judge(w); err == nil {
+			v = r.sandbox.Mark(v, w.tree.TakeDenied(), fmt.Sprintf("%s:%d", r.options.Shown(job.Path), job.Edit.Line))
+		}
+		return err
+	})
+	return v, err
 }

@@ -15,16 +15,16 @@ import (
 )
 
 // try has the runner judge a mutant on a free worker. With an Unsure, the verdict still says which tests reach it.
-func (f *fast) try(ctx context.Context, job Job) (v mutant.Verdict, err error) {
-	err = f.pool.borrow(ctx, func(w *worker) error {
+func (f *fast) try(ctx context.Context, job Job) (mutant.Verdict, error) {
+	return f.reference.try(ctx, job, func(w *worker) (v mutant.Verdict, err error) {
 		if f.ledger.isRetired() {
-			return runner.Unsure("")
+			return v, runner.Unsure("")
 		}
 		began := time.Now()
 		w.note(job)
 		plan, err := f.runner.Plan(ctx, w.number, job.mutant())
 		if err != nil {
-			return err
+			return v, err
 		}
 		reach := reachOf(plan)
 		if v = f.recall(job, plan, reach); !v.Cached {
@@ -32,9 +32,8 @@ func (f *fast) try(ctx context.Context, job Job) (v mutant.Verdict, err error) {
 			v.Duration = time.Since(began)
 		}
 		v.Runner, v.Reached, v.CoveringTests = f.kind.Name, reach.Tests, covering(reach.Tests)
-		return err
+		return v, err
 	})
-	return v, err
 }
 
 func needsTrial(plan runner.Plan) bool {

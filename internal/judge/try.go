@@ -68,6 +68,7 @@ func (j *Judge) Try(ctx context.Context, e Experiment) (t Trial, err error) {
 		})
 		w.suspect = w.suspect || o.Damaged || o.Last().CutShort() || odd(o)
 		t = Trial{Passed: o.Passed(), BuildFailed: !o.Build.OK(), CutShort: o.Last().CutShort(), Output: o.Last().Output, Altered: o.Altered}
+		t.Output += r.sandbox.Postscript(w.tree.TakeDenied())
 		return err
 	})
 	return t, err

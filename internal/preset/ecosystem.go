@@ -68,6 +68,8 @@ type Ecosystem struct {
 	Installed, Caches []string
 	// Writes gives the caches of each of its programs, by the program's name.
 	Writes map[string][]Cache
+	// Unneeded are parts of the paths that its programs write to if they can. The sandbox denies those without a word.
+	Unneeded []string
 	// Code are the extensions that show a project's own code, if they are not the Extensions.
 	Code []string
 	// Companions are those of the code in other languages that its projects hold beside their source.

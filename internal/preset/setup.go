@@ -31,8 +31,7 @@ type Setup struct {
 	// Dependencies are the directories of installed packages that a copy needs, and Extra the
 	// ignored files.
 	Dependencies, Extra []string
-	// Writes are caches that only the toolchain itself can name.
-	Writes []string
+	Sandbox             Needs
 	// Locks are the files on which the module's install depends.
 	Locks []string
 	// Tests are the files that the test tool takes for tests or their set-up, though their names do not

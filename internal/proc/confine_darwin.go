@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+
+	"cerebrum/internal/proc/guard"
 )
 
 // This follows sandbox-exec(1), and has not been run on macOS.
@@ -25,16 +27,16 @@ func Sandbox() (string, error) {
 }
 
 // startConfined gives the paths as parameters, so that none is read as a part of the profile.
-func startConfined(cmd *exec.Cmd, writable []string) (t *tree, release func(), err error) {
+func startConfined(cmd *exec.Cmd, p guard.Policy) (*tree, error) {
 	profile := `(version 1)(allow default)(deny file-write* file-link)(deny signal)(allow signal (target same-sandbox))(allow file-write* (subpath "/dev"))`
 	args := []string{sandboxExec}
-	for i, path := range writable {
+	for i, path := range p.Writable {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			profile += fmt.Sprintf(`(allow file-write* file-link (subpath (param "P%d")))`, i)
 			args = append(args, "-D", fmt.Sprintf("P%d=%s", i, resolved))
 		}
 	}
 	cmd.Path, cmd.Args = sandboxExec, append(append(args, "-p", profile, cmd.Path), cmd.Args[1:]...)
-	t, err = start(cmd)
-	return t, func() {}, err
+	p.Unguarded()
+	return start(cmd)
 }

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"cerebrum/internal/proc/guard"
 )
 
 // The versions of Landlock that first let a file move between directories, without which few builds work, that guard truncation, and signals.
@@ -34,22 +37,71 @@ func Sandbox() (string, error) {
 // devices hold nothing that outlasts a test, but for shared memory, which Python's multiprocessing needs.
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
 
-// startConfined starts a command from a thread that has confined itself, which costs far less than a second program that does so. The
-// thread ends at release, and not before, since its end would kill the command.
-func startConfined(cmd *exec.Cmd, writable []string) (t *tree, release func(), err error) {
-	started, released := make(chan struct{}), make(chan struct{})
+// jail is a thread that has confined itself, and starts commands. That costs far less than a second program which does so. Its end would kill
+// its command.
+type jail struct {
+	policy guard.Policy
+	// files tells whether the policy's paths still lead where they did, since Landlock's rules are about files and not names.
+	files   [][2]uint64
+	guarded bool
+	jobs    chan func()
+}
+
+// lastJail is kept by a supervisor, which runs one command at a time and mostly the same worker's. Making one takes as long as starting a process.
+var lastJail *jail
+
+func startConfined(cmd *exec.Cmd, p guard.Policy) (t *tree, err error) {
+	p.Writable = slices.Concat(p.Writable, devices)
+	files := make([][2]uint64, len(p.Writable))
+	for i, path := range p.Writable {
+		if found := new(unix.Stat_t); unix.Stat(path, found) == nil {
+			files[i] = [2]uint64{found.Dev, found.Ino}
+		}
+	}
+	if lastJail == nil || !reflect.DeepEqual(lastJail.policy, p) || !slices.Equal(lastJail.files, files) {
+		if lastJail != nil {
+			close(lastJail.jobs)
+		}
+		if lastJail, err = newJail(p, files); err != nil {
+			return nil, fmt.Errorf("start the sandbox: %w", err)
+		}
+	}
+	if !lastJail.guarded {
+		p.Unguarded()
+	}
+	lastJail.do(func() { t, err = start(cmd) })
+	return t, err
+}
+
+func newJail(p guard.Policy, files [][2]uint64) (_ *jail, err error) {
+	j := &jail{policy: p, files: files, jobs: make(chan func())}
 	go func() {
 		runtime.LockOSThread() // It is never unlocked, so that nothing else runs on it.
-		if err = confineThread(writable); err != nil {
-			err = fmt.Errorf("start the sandbox: %w", err)
-		} else {
-			t, err = start(cmd)
+		for job := range j.jobs {
+			job()
 		}
-		close(started)
-		<-released
 	}()
-	<-started
-	return t, func() { close(released) }, err
+	j.do(func() {
+		if err = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+			return
+		}
+		writable := p.Writable
+		if j.guarded = guard.Install(p) == nil; j.guarded {
+			writable = p.Opened()
+		}
+		err = confineThread(writable)
+	})
+	if err != nil {
+		close(j.jobs)
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *jail) do(job func()) {
+	done := make(chan struct{})
+	j.jobs <- func() { job(); close(done) }
+	<-done
 }
 
 func confineThread(writable []string) error {
@@ -68,13 +120,10 @@ func confineThread(writable []string) error {
 		return errno
 	}
 	defer func() { _ = unix.Close(int(ruleset)) }()
-	for _, path := range slices.Concat(writable, devices) {
+	for _, path := range writable {
 		if err := allow(ruleset, path, handled.Handled_access_fs, ofFiles); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-	}
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
 		return errno

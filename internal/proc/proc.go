@@ -17,9 +17,12 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"cerebrum/internal/proc/guard"
 )
 
 // Cmd is a command to run.
@@ -39,8 +42,8 @@ type Cmd struct {
 	WakeGo bool
 	// KeepStdout returns standard output whole, apart from Output.
 	KeepStdout bool
-	// Writable, unless it is nil, lists all that the command may change. It can then signal only its own processes.
-	Writable []string
+	// Confined, unless it is nil, says all that the command may change. It can then signal only its own processes.
+	Confined *guard.Policy
 }
 
 // Result is how a command ended.
@@ -76,6 +79,8 @@ type supervisor struct {
 	stdin    io.WriteCloser
 	requests *gob.Encoder
 	replies  *gob.Decoder
+	// log tells the policy of its last confined command from others.
+	log string
 }
 
 // idle holds supervisors between commands. They exit by themselves when this process does.
@@ -109,9 +114,12 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 
 // delegate hands a command to a supervisor.
 func delegate(ctx context.Context, c Cmd) (Result, error) {
-	s, err := takeSupervisor()
+	s, err := takeSupervisor(c.Confined)
 	if err != nil {
 		return Result{}, fmt.Errorf("start a process supervisor: %w", err)
+	}
+	if c.Confined != nil {
+		s.log = c.Confined.Log
 	}
 	stop := context.AfterFunc(ctx, func() { _ = s.stdin.Close() })
 	var r reply
@@ -135,12 +143,15 @@ func delegate(ctx context.Context, c Cmd) (Result, error) {
 	return r.Result, nil
 }
 
-// takeSupervisor gives an idle one, or starts one.
-func takeSupervisor() (*supervisor, error) {
+// takeSupervisor gives an idle one, or starts one. It prefers the one that last had a policy, which is ready for that.
+func takeSupervisor(p *guard.Policy) (*supervisor, error) {
 	idle.mu.Lock()
-	if n := len(idle.supervisors); n > 0 {
-		s := idle.supervisors[n-1]
-		idle.supervisors = idle.supervisors[:n-1]
+	if i := len(idle.supervisors) - 1; i >= 0 {
+		if ready := slices.IndexFunc(idle.supervisors, func(s *supervisor) bool { return p != nil && s.log == p.Log }); ready >= 0 {
+			i = ready
+		}
+		s := idle.supervisors[i]
+		idle.supervisors = slices.Delete(idle.supervisors, i, i+1)
 		idle.mu.Unlock()
 		return s, nil
 	}
@@ -163,5 +174,5 @@ func takeSupervisor() (*supervisor, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &supervisor{cmd, stdin, gob.NewEncoder(stdin), gob.NewDecoder(stdout)}, nil
+	return &supervisor{cmd: cmd, stdin: stdin, requests: gob.NewEncoder(stdin), replies: gob.NewDecoder(stdout)}, nil
 }

@@ -86,12 +86,10 @@ func supervise(c Cmd, stop <-chan os.Signal) (r Result, stopped bool, err error)
 		}
 	}
 	var t *tree
-	if c.Writable == nil {
+	if c.Confined == nil {
 		t, err = start(cmd)
 	} else {
-		var release func()
-		t, release, err = startConfined(cmd, c.Writable)
-		defer release()
+		t, err = startConfined(cmd, *c.Confined)
 	}
 	if err != nil {
 		return r, false, err

@@ -1,14 +1,15 @@
-// Package sandbox knows whether a module's commands are confined, and what a denial looks like in their output.
+// Package sandbox knows whether a module's commands are confined, and says where a denial may have changed a result.
 package sandbox
 
 import (
 	"fmt"
-	"regexp"
 	"sync"
 	"sync/atomic"
 
 	"cerebrum/internal/config"
+	"cerebrum/internal/mutant"
 	"cerebrum/internal/proc"
+	"cerebrum/internal/proc/guard"
 	"cerebrum/internal/runner/host"
 )
 
@@ -16,19 +17,25 @@ import (
 type Sandbox struct {
 	mechanism string
 	workers   []*host.Worker
+	warn      func(string)
 	on        atomic.Bool
+
+	mu sync.Mutex
+	// usual holds what the unmutated tests are denied, and warned the statuses that a warning has been about.
+	usual  guard.Denied
+	warned []mutant.Status
 }
 
 var saidThereIsNone sync.Once
 
 // Start confines some workers, as far as the setting runtime.sandbox asks and the system allows.
-func (s *Sandbox) Start(setting string, workers []*host.Worker, note func(string)) (err error) {
+func (s *Sandbox) Start(setting string, workers []*host.Worker, note, warn func(string)) (err error) {
 	if setting == config.SandboxOff {
 		return nil
 	}
 	switch s.mechanism, err = proc.Sandbox(); {
 	case err == nil:
-		s.workers = workers
+		s.workers, s.warn = workers, warn
 		s.Set(true)
 	case setting == config.SandboxRequire:
 		return fmt.Errorf("runtime.sandbox is require, and this system has no sandbox: %w", err)
@@ -57,18 +64,4 @@ func (s *Sandbox) Name() string {
 		return s.mechanism
 	}
 	return config.SandboxOff
-}
-
-var denial = regexp.MustCompile(`(?im)^.*(permission denied|\bEACCES\b|AccessDeniedException|operation not permitted|invalid cross-device link).*$`)
-
-// Denies reports output that may tell of something which the sandbox has refused.
-func Denies(output string) bool { return denial.MatchString(output) }
-
-// Advice is for tests that fail only in the sandbox, with some output.
-func Advice(output string) string {
-	const remedy = "List each path that they write under the module's `writable`; `strace -f -e trace=%file` shows those of a command"
-	if line := denial.FindString(output); line != "" {
-		return fmt.Sprintf("They say: %.300s\n%s", line, remedy)
-	}
-	return remedy
 }

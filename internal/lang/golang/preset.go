@@ -24,6 +24,7 @@ import (
 
 var ecosystem = preset.Ecosystem{
 	Names: []string{"golang"}, Markers: []string{"go.mod", "go.work"}, Locks: []string{"go.sum"},
+	Unneeded: []string{"/go/telemetry"},
 	Writes: map[string][]preset.Cache{
 		"go": {{Variable: "GOCACHE", Usual: "$CACHE/go-build"}, {Variable: "GOMODCACHE"}, {Variable: "GOTMPDIR"}, {Variable: "GOPATH", Usual: "~/go", Parts: []string{"pkg/"}}},
 	},
@@ -67,7 +68,7 @@ func adapt(ctx context.Context, s *preset.Setup, own bool) {
 		return
 	}
 	// `go env -w` may have moved them.
-	s.Writes = append(s.Writes, strings.Split(preset.Ask(ctx, s.Dir, "go", "env", "GOCACHE", "GOMODCACHE"), "\n")...)
+	s.Sandbox.Caches = append(s.Sandbox.Caches, strings.Split(preset.Ask(ctx, s.Dir, "go", "env", "GOCACHE", "GOMODCACHE"), "\n")...)
 	target, tagFlag := build.Default, ""
 	target.CgoEnabled = preset.Ask(ctx, s.Dir, "go", "env", "CGO_ENABLED") == "1"
 	if m := goTags.FindStringSubmatch(s.Module.Test + " " + s.Module.Env["GOFLAGS"] + " " + flags); m != nil {

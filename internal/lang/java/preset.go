@@ -5,9 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"os"
-	"os/user"
 	"path"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -15,7 +13,6 @@ import (
 
 	"cerebrum/internal/config"
 	"cerebrum/internal/preset"
-	"cerebrum/internal/proc"
 )
 
 var ecosystem = preset.Ecosystem{
@@ -23,6 +20,7 @@ var ecosystem = preset.Ecosystem{
 	Writes: map[string][]preset.Cache{
 		"mvn": {{Variable: "MAVEN_USER_HOME", Usual: "~/.m2", Parts: []string{"repository/", "wrapper/"}}}, "gradle": {{Variable: "GRADLE_USER_HOME", Usual: "~/.gradle"}},
 	},
+	Unneeded:   []string{"/hsperfdata_"},
 	Companions: []string{".kt", ".scala", ".groovy", ".clj"},
 	Markers:    markers, Locks: []string{"gradle.lockfile", "*.versions.toml"},
 	Member: inJavaBuild, Detect: detect, Adapt: adapt, Versions: "java -version",
@@ -186,6 +184,7 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 	if s.Mentions(gradleHelperName) {
 		s.Provide(gradleHelperName, gradleHelper)
 	}
+	adaptSandbox(s)
 	if !own {
 		return
 	}
@@ -193,45 +192,10 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 	if gradle, ends := strings.CutSuffix(s.Module.Test, " test"); ends && strings.Contains(gradle, ownDaemon) && runtime.GOOS != "windows" {
 		s.Daemon = gradle + " help"
 	}
-	// Java heeds neither TMPDIR nor HOME.
-	s.AdaptEnv(func(env proc.Env, _ string) {
-		env["JAVA_TOOL_OPTIONS"] = `"-Djava.io.tmpdir=` + env["TMPDIR"] + `" ` + env["JAVA_TOOL_OPTIONS"]
-	})
-	if attachesToItself(s.Dir) {
-		s.Writes = append(s.Writes, attachDir)
-		if _, exposed := preset.Below(attachDir, s.Dir.Repo); exposed {
-			s.Warnings = append(s.Warnings, "the sandbox does not guard this checkout, since it lies in "+attachDir+", where Mockito must write")
-		}
-	}
-	if account, err := user.Current(); err == nil && s.Mentions("mvn") {
-		s.Writes = append(s.Writes, mavenRepository(account.HomeDir, s.Module.Test+" "+os.Getenv("MAVEN_OPTS")+" "+os.Getenv("MAVEN_ARGS")+" "+s.Dir.Text(".mvn/maven.config")))
-	}
 	s.AddTests(s.Dir, mavenTests(s.Dir))
 	for _, d := range s.Dir.Upward() {
 		s.KeepIgnored(d, ".mvn/wrapper/maven-wrapper.jar", "gradle/wrapper/gradle-wrapper.jar", "gradle.properties", "local.properties")
 	}
-}
-
-// attachDir is where a JVM puts its socket for an agent, whatever its settings are.
-const attachDir = "/tmp"
-
-var selfAttaching = regexp.MustCompile(`(?i)mockito|mockk|jmockit|byte-buddy-agent|spring-boot-starter-\S*test`)
-
-func attachesToItself(d preset.Dir) bool {
-	return runtime.GOOS == "linux" && slices.ContainsFunc(d.Files(".xml", ".gradle", ".kts", ".toml"), func(name string) bool {
-		return (path.Ext(name) != ".xml" || path.Base(name) == "pom.xml") && selfAttaching.MatchString(d.Text(name))
-	})
-}
-
-var localRepository = regexp.MustCompile(`(?:-Dmaven\.repo\.local=|<localRepository>)(/[^\s<"']*)`)
-
-// mavenRepository is where Maven keeps what it downloads.
-func mavenRepository(home, options string) string {
-	settings, _ := os.ReadFile(filepath.Join(home, ".m2", "settings.xml")) // Most have none.
-	if m := localRepository.FindStringSubmatch(options + string(settings)); m != nil {
-		return m[1]
-	}
-	return filepath.Join(home, ".m2", "repository")
 }
 
 var mavenCompile = regexp.MustCompile(`^((?:sh )?\S*mvnw?(?:\.cmd)? (?:[^;&|]* )?)(?:test-)?compile$`)

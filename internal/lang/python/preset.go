@@ -18,6 +18,7 @@ var markers = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", 
 
 var ecosystem = preset.Ecosystem{
 	Names: []string{"python3", "py"}, Extensions: []string{".py"}, Companions: []string{".pyx"},
+	Unneeded: []string{"/__pycache__"},
 	Writes: map[string][]preset.Cache{
 		"uv": {{Variable: "UV_CACHE_DIR", Usual: "~/.cache/uv"}}, "pip": {{Variable: "PIP_CACHE_DIR", Usual: "$CACHE/pip"}},
 		"poetry": {{Variable: "POETRY_CACHE_DIR", Usual: "$CACHE/pypoetry"}}, "pdm": {{Usual: "$CACHE/pdm"}}, "python": {{Variable: "PYTHONPYCACHEPREFIX"}},

@@ -22,6 +22,7 @@ import (
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/proc"
+	"cerebrum/internal/proc/guard"
 	"cerebrum/internal/workspace"
 )
 
@@ -51,10 +52,9 @@ type Worker struct {
 	started time.Time
 	// usualLoss is how many files the unmutated tests delete.
 	usualLoss int
-	// writable is what its commands may change while it is confined.
+	// policy is what its commands may change while it is confined.
 	confined atomic.Bool
-	listing  sync.Once
-	writable []string
+	policy   func() *guard.Policy
 }
 
 // Start makes the worktrees, installs into them and marks them as in use.
@@ -69,6 +69,7 @@ func Start(ctx context.Context, o Options) ([]*Worker, error) {
 				return err
 			}
 			workers[n] = &Worker{Number: n, Tree: tree, Abandoned: tree.Abandoned(), options: o, started: time.Now()}
+			workers[n].policy = sync.OnceValue(workers[n].makePolicy)
 			return workers[n].mirror(gctx)
 		})
 	}
@@ -115,6 +116,9 @@ func (w *Worker) Env() proc.Env {
 		env[name] = expand(value, known)
 	}
 	w.options.Setup.Env(env, w.Tree.Root)
+	if adapt := w.options.Setup.Sandbox.Env; adapt != nil && w.confined.Load() {
+		adapt(env)
+	}
 	for _, change := range w.Changes {
 		change(env)
 	}

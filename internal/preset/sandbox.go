@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/proc"
+	"cerebrum/internal/proc/guard"
 )
 
 // Cache is a place outside the project that a toolchain writes to as it builds or tests.
@@ -36,9 +37,18 @@ func (c Cache) paths(env proc.Env) []string {
 	return paths
 }
 
-// Caches lists those of every toolchain, since one's tests may call another. It makes the missing directories of those that
+// Needs are what one module's toolchain needs in the sandbox, beyond what its ecosystem lists.
+type Needs struct {
+	// Caches are those that only the toolchain itself can name, and Stems are as in guard.Policy.
+	Caches, Stems []string
+	// Env, if set, adapts the environment of a confined command.
+	Env func(proc.Env)
+}
+
+// Policy allows the caches of every toolchain, since one's tests may call another. It makes the missing directories of those that
 // the module's commands name, as the sandbox can allow only what is there.
-func (s *Setup) Caches(env proc.Env) (paths []string) {
+func (s *Setup) Policy(env proc.Env) guard.Policy {
+	var paths []string
 	commands := strings.Fields(strings.Join([]string{s.Build, s.Module.Build, s.Script(s.Module.Test), s.Module.Test}, " "))
 	for _, eco := range ecosystems() {
 		for tool, caches := range eco.Writes {
@@ -55,10 +65,10 @@ func (s *Setup) Caches(env proc.Env) (paths []string) {
 			}
 		}
 	}
-	for _, dir := range s.Writes {
+	for _, dir := range s.Sandbox.Caches {
 		if filepath.IsAbs(dir) && os.MkdirAll(dir, 0o755) == nil {
 			paths = append(paths, dir)
 		}
 	}
-	return paths
+	return guard.Policy{Writable: paths, Stems: s.Sandbox.Stems, Unneeded: gather(func(e *Ecosystem) []string { return e.Unneeded })}
 }

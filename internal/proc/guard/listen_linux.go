@@ -1,0 +1,121 @@
+//go:build amd64 || arm64
+
+package guard
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// request and response are the structures of seccomp_unotify(2).
+type request struct {
+	id                uint64
+	thread, _, number uint32
+	_                 [12]byte
+	args              [6]uint64
+}
+
+type response struct {
+	id    uint64
+	_     int64
+	errno int32
+	flags uint32
+}
+
+// Install guards what the calling thread starts, for as long as any of that runs. The thread must be locked, and unable to gain privileges.
+// It fails where another program already listens to its calls.
+func Install(p Policy) error {
+	program := filter()
+	// Without SPEC_ALLOW, some kernels slow a filtered process down to guard it from others.
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]})))
+	if errno != 0 {
+		return errno
+	}
+	// From Linux 6.6 on, this hands the caller's core straight to us and back.
+	_ = unix.IoctlSetInt(int(listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	go listen(listener, newJudge(p))
+	return nil
+}
+
+func listen(listener uintptr, j *judge) {
+	defer func() { _ = unix.Close(int(listener)) }()
+	for polled := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}; ; {
+		if _, err := unix.Poll(polled, -1); errors.Is(err, unix.EINTR) {
+			continue
+		} else if err != nil || polled[0].Revents&unix.POLLHUP != 0 {
+			return
+		}
+		var r request
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&r))); errno != 0 {
+			continue // A signal has come first.
+		}
+		answer := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		for _, o := range calls[r.number] {
+			if name, err := r.path(o); errors.Is(err, unix.EPERM) {
+				j.policy.Unguarded() // The caller's memory is closed to us.
+			} else if errno := j.decide(name, o.effect.given(r.arg(o.flags))); errno != 0 {
+				answer.errno, answer.flags = -int32(errno), 0
+			}
+		}
+		for errno := unix.EINTR; errno == unix.EINTR; { // Any other error says that the caller was killed.
+			_, _, errno = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
+		}
+	}
+}
+
+func (r *request) arg(n int) uint64 {
+	if n == 0 {
+		return 0
+	}
+	return r.args[n-1]
+}
+
+// path names, for this process, what an operand names for the caller.
+func (r *request) path(o operand) (string, error) {
+	name, err := r.text(r.arg(o.path))
+	if err != nil {
+		return "", err
+	}
+	caller := fmt.Sprint("/proc/", r.thread)
+	for _, own := range [][2]string{{"/proc/self/", "/"}, {"/dev/fd/", "/fd/"}} {
+		if rest, found := strings.CutPrefix(name, own[0]); found {
+			return caller + own[1] + rest, nil
+		}
+	}
+	if strings.HasPrefix(name, "/") {
+		return name, nil
+	}
+	from := caller + "/cwd"
+	if dir := int32(r.arg(o.dir)); o.dir != 0 && dir != unix.AT_FDCWD {
+		from = fmt.Sprint(caller, "/fd/", dir)
+	}
+	if name == "" {
+		return os.Readlink(from) // The call is about the open file itself.
+	}
+	return from + "/" + name, nil
+}
+
+// text reads a string of the caller's. A read stops short at a page that is not there.
+func (r *request) text(address uint64) (string, error) {
+	if address == 0 {
+		return "", nil
+	}
+	var into [unix.PathMax]byte
+	for _, size := range []int{256, len(into)} {
+		n, err := unix.ProcessVMReadv(int(r.thread), []unix.Iovec{{Base: &into[0], Len: uint64(size)}}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+		if err != nil {
+			return "", err
+		}
+		if text, _, ends := bytes.Cut(into[:n], []byte{0}); ends {
+			return string(text), nil
+		}
+	}
+	return "", unix.ENAMETOOLONG
+}
