@@ -40,6 +40,8 @@ type Options struct {
 	Runtime  config.Runtime
 	// RequireGreen refuses a failing suite, even if its failing tests could be left out.
 	RequireGreen bool
+	// KeepConfined forbids leaving the sandbox, where there is one.
+	KeepConfined bool
 	Workers      int
 	// Runner is Auto, Fast or Command.
 	Runner string

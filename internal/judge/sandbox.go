@@ -20,7 +20,15 @@ func (r *reference) leavesSandbox(ctx context.Context, inside command.Outcome) (
 	if !r.sandbox.IsOn() {
 		return false, nil
 	}
-	hint := r.sandbox.Advice(inside.Last().Output)
+	hint, denied := r.sandbox.Advice(inside.Last().Output)
+	if r.options.Runtime.Sandbox == config.SandboxRequire || r.options.KeepConfined {
+		if !denied {
+			return false, nil
+		}
+		f := r.commands.Failure(0, "the tests fail in the sandbox, which this run requires", inside)
+		f.Hints = []string{hint}
+		return false, f
+	}
 	r.options.Step("trying the baseline outside the sandbox")
 	r.sandbox.Set(false)
 	r.commands.Close()
@@ -29,19 +37,15 @@ func (r *reference) leavesSandbox(ctx context.Context, inside command.Outcome) (
 	failing, _ := preset.LeaveOut(inside.Test.Output)
 	others, _ := preset.LeaveOut(outside.Test.Output)
 	better := outside.Passed() || !r.options.RequireGreen && others != nil && slices.ContainsFunc(failing, func(name string) bool { return !slices.Contains(others, name) })
-	if err == nil && better && r.options.Runtime.Sandbox != config.SandboxRequire {
-		slog.Debug("the tests leave the sandbox", "why", hint)
-		r.commands.ForgetBuilds()
-		r.options.Warn("the tests pass only outside the sandbox, so mutated code runs with your rights. " + hint)
-		return true, nil
-	}
-	r.sandbox.Set(true)
-	if r.commands.Close(); err != nil || !better {
+	if err != nil || !better {
+		r.sandbox.Set(true)
+		r.commands.Close()
 		return false, err
 	}
-	f := r.commands.Failure(0, "the tests pass only outside the sandbox, and runtime.sandbox is require", inside)
-	f.Hints = []string{hint}
-	return false, f
+	slog.Debug("the tests leave the sandbox", "why", hint)
+	r.commands.ForgetBuilds()
+	r.options.Warn("the tests pass only outside the sandbox, so mutated code runs with your rights. " + hint)
+	return true, nil
 }
 
 // try lends a worker for a mutant, and marks a verdict that the sandbox may have changed.

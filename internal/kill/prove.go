@@ -63,6 +63,9 @@ func Prove(ctx context.Context, p *project.Project, opts session.Options, runs [
 		if len(changed.before) == 0 && !slices.ContainsFunc(own, func(w Wanted) bool { return w.Asked }) {
 			return nil
 		}
+		if changed.tests != nil {
+			t.sandbox = runs[i].Sandbox
+		}
 		proved, err := (&proving{trials: t, outcomes: found, tests: changed.tests, before: changed.before}).run(ctx, changed.guards(own))
 		result.Tests = append(result.Tests, proved...)
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"cerebrum/internal/config"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/pipeline"
 	"cerebrum/internal/project"
@@ -37,6 +38,8 @@ type trials struct {
 	mutated []string
 	usual   time.Duration
 	started bool
+	// sandbox is the one in which the suite has passed without the new tests, or "off", or "".
+	sandbox string
 }
 
 // eachModule runs a job for every module that has one of some mutants.
@@ -97,6 +100,9 @@ func (t *trials) enter(ctx context.Context, added proof.Files) error {
 	if same := maps.EqualFunc(added, s.Options.Scope.Added, bytes.Equal); same && t.started {
 		return nil
 	} else if !same {
+		if t.started && t.sandbox == "" {
+			t.sandbox = s.Tester.Status().Sandbox
+		}
 		if s.Options.Scope.Added = nil; len(added) > 0 {
 			s.Options.Scope.Added = added
 		}
@@ -108,7 +114,7 @@ func (t *trials) enter(ctx context.Context, added proof.Files) error {
 	if t.mutated != nil {
 		t.module.Files = t.mutated
 	}
-	err := s.Start(ctx, t.module, pipeline.Needs{SuiteOnly: true, Quiet: t.started})
+	err := s.Start(ctx, t.module, pipeline.Needs{SuiteOnly: true, Quiet: t.started, KeepConfined: t.sandbox != "" && t.sandbox != config.SandboxOff})
 	t.started = true
 	return err
 }

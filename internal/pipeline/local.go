@@ -26,6 +26,8 @@ type Needs struct {
 	Workers, Rounds int
 	// SuiteOnly is set for a job that needs no coverage, and Quiet if the runner is not worth a note.
 	SuiteOnly, Quiet bool
+	// KeepConfined is set for a suite with tests that are on trial. It must not leave the sandbox for their sake.
+	KeepConfined bool
 	// Likely, if set, lists the mutants that the job may test, whatever the coverage.
 	Likely func(most int) []mutant.Mutant
 	// First holds the ids of the mutants that are to lead a batch. The first verdicts are then no sample.
@@ -72,7 +74,7 @@ func (l *Local) start(ctx context.Context) error {
 	}
 	started, err := judge.Start(ctx, judge.Options{
 		Snapshot: m.View.Snapshot, Mirrors: mirrors, Setup: m.Setup, Runtime: p.Config.Runtime, RequireGreen: p.Config.Baseline.RequireGreen,
-		Workers: l.needs.Workers, Runner: l.needs.Runner, Sources: m.Sources, Mutated: m.Files, Narrow: m.Narrowed(), Brief: l.needs.SuiteOnly, Wants: m.View.HasLine,
+		Workers: l.needs.Workers, Runner: l.needs.Runner, KeepConfined: l.needs.KeepConfined, Sources: m.Sources, Mutated: m.Files, Narrow: m.Narrowed(), Brief: l.needs.SuiteOnly, Wants: m.View.HasLine,
 		Parse: m.Parse, Shown: p.InProject, Coverage: m.Coverage, EveryLine: p.Config.Targeting.Strategy == project.StrategyAll,
 		Env: p.Secrets.Environ(), Hidden: proc.Environ(), Step: l.events.Step, Note: l.events.Note, Warn: l.events.Warn, Confirmed: l.confirm, Recall: l.recall,
 	})

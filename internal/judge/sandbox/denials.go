@@ -53,20 +53,20 @@ func (s *Sandbox) Passed() {
 	}
 }
 
-// Advice is for tests that fail in the sandbox with some output, should they pass outside it.
-func (s *Sandbox) Advice(output string) string {
+// Advice is for tests that fail in the sandbox with some output. denied reports a sign that it is the cause.
+func (s *Sandbox) Advice(output string) (advice string, denied bool) {
 	const remedy = "List each path that they write under the module's `writable`"
 	s.learn()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.usual.Paths != nil {
-		return fmt.Sprintf("It denied them a change to %s. %s", mutant.Some(s.usual.Paths, mostNamed), remedy)
+		return fmt.Sprintf("It denied them a change to %s. %s", mutant.Some(s.usual.Paths, mostNamed), remedy), true
 	}
-	advice := remedy + "; `strace -f -e trace=%file` shows those of a command"
+	advice = remedy + "; `strace -f -e trace=%file` shows those of a command"
 	if line := denial.FindString(output); line != "" {
-		return fmt.Sprintf("They say: %.300s\n%s", line, advice)
+		return fmt.Sprintf("They say: %.300s\n%s", line, advice), true
 	}
-	return advice
+	return advice, false
 }
 
 // Postscript is for the output of a new test, whose author needs to know of a denial. Mostly it is empty.
