@@ -3,6 +3,7 @@
 //	go run ./bench/speed -cerebrum bin/cerebrum DIR...
 //	go run ./bench/speed -peer mutmut -source src/shop DIR
 //	go run ./bench/speed -peer stryker-vitest -source 'src/index.ts' DIR
+//	go run ./bench/speed -sandbox 100 -runs 8 DIR...
 //
 // Each run gets a fresh copy of the project at a new path, which is part of the key of Go's build
 // cache, and an empty pool. So only the standard library and dependencies come from a cache. A Python
@@ -10,7 +11,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -30,16 +30,18 @@ import (
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/proc"
+	"cerebrum/internal/store"
 )
 
 var (
-	cerebrum = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
-	runs     = flag.Int("runs", 3, "how many runs each figure is the median of")
-	workers  = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
-	peerName = flag.String("peer", "gremlins", "gremlins, cargo-mutants, pit, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
-	source   = flag.String("source", "", "what a peer for Python or JavaScript is to mutate, with commas between")
-	command  = flag.Int("command", 0, "also time this many mutants under the command runner")
-	types    = flag.Bool("types", false, "give Stryker its TypeScript checker; Cerebrum follows the build of the project")
+	cerebrum  = flag.String("cerebrum", "bin/cerebrum", "the program to measure")
+	runs      = flag.Int("runs", 3, "how many runs each figure is the median of")
+	workers   = flag.Int("workers", runtime.NumCPU(), "workers for both tools")
+	peerName  = flag.String("peer", "gremlins", "gremlins, cargo-mutants, pit, mutmut, irradiate, stryker-vitest, stryker-jest or stryker-mocha")
+	source    = flag.String("source", "", "what a peer for Python or JavaScript is to mutate, with commas between")
+	command   = flag.Int("command", 0, "also time this many mutants under the command runner")
+	sandboxed = flag.Int("sandbox", 0, "have no peer, and compare runs of this many mutants inside the sandbox and outside it")
+	types     = flag.Bool("types", false, "give Stryker its TypeScript checker; Cerebrum follows the build of the project")
 )
 
 // peer is another mutation tester.
@@ -113,6 +115,9 @@ func compareAll(dirs []string) (err error) {
 	if *cerebrum, err = filepath.Abs(*cerebrum); err != nil {
 		return err
 	}
+	if *sandboxed > 0 {
+		return b.compareSandbox(dirs)
+	}
 	fmt.Printf("| Project | %s | Cerebrum | Ratio of rates | Cerebrum on the peer's mutants | Ratio of times |\n", *peerName)
 	fmt.Println("|---|---|---|--:|---|--:|")
 	rates, times := 1.0, 1.0
@@ -183,17 +188,26 @@ func (b bench) compare(dir string) (peer, own, same sample, err error) {
 // byCommand gives the command runner's time without its baseline, which would weigh too much in a small sample.
 func (b bench) byCommand(dir string) (s sample, err error) {
 	_, err = b.runOnCopy(dir, b.call("--runner", "command", "--seed", "1", "--max-mutants", strconv.Itoa(*command)), nil, func(project string) error {
-		files, _ := filepath.Glob(filepath.Join(project, ".cerebrum", "runs", "*", "mutants.jsonl")) // The pattern is well formed.
-		text, err := os.ReadFile(files[0])
-		for line := range bytes.Lines(text) {
-			var r mutant.Record
-			if err = errors.Join(err, json.Unmarshal(line, &r)); r.Status.Scored() {
+		records, err := recordsOf(project)
+		for _, r := range records {
+			if r.Status.Scored() {
 				s.tested, s.time = s.tested+1, s.time+time.Duration(r.Duration*float64(time.Second))/time.Duration(*workers)
 			}
 		}
 		return err
 	})
 	return s, err
+}
+
+// recordsOf reads those of all a project's runs.
+func recordsOf(project string) (all []mutant.Record, err error) {
+	stored := store.At(project)
+	runs, err := stored.Runs()
+	for _, run := range runs {
+		records, failure := stored.Records(run.ID)
+		all, err = append(all, records...), errors.Join(err, failure)
+	}
+	return all, err
 }
 
 func (b bench) call(flags ...string) []string {

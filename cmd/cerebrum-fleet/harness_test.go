@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 			fleet.SkipPauses()
 			main()
 		},
-		"cerebrum": func() { os.Exit(cli.Main(cli.Interruptible(), os.Args[1:], os.Stdout, os.Stderr)) },
+		"cerebrum": func() { os.Exit(cli.Main(cli.Interruptible(cli.Patience), os.Args[1:], os.Stdout, os.Stderr)) },
 	})
 }
 

@@ -9,5 +9,6 @@ import (
 )
 
 func main() {
-	os.Exit(cli.FleetMain(cli.Interruptible(), os.Args[1:], os.Stdout, os.Stderr, &fleet.Settings{}))
+	// It must tell the server that it stops, however long that takes.
+	os.Exit(cli.FleetMain(cli.Interruptible(0), os.Args[1:], os.Stdout, os.Stderr, &fleet.Settings{}))
 }

@@ -9,5 +9,5 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Main(cli.Interruptible(), os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(cli.Main(cli.Interruptible(cli.Patience), os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -2,15 +2,20 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"cerebrum/internal/run"
 )
 
-// Interruptible returns a context that the first signal cancels. The second ends the process.
-func Interruptible() context.Context {
+// Patience is how long a command gets to heed a signal. Some stages, such as reading a huge file, cannot.
+const Patience = 2 * time.Second
+
+// Interruptible returns a context that the first signal cancels. The second ends the process, and so does the end of a patience that is not 0.
+func Interruptible(patience time.Duration) context.Context {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -24,6 +29,14 @@ func Interruptible() context.Context {
 			interrupt(run.ErrDetached)
 		}
 		// Leaving at once is safe: verdicts are on disk, and the supervisors end the tests.
+		if patience > 0 {
+			time.AfterFunc(patience, func() {
+				run.AwaitStoring()
+				time.Sleep(patience / 10) // A run that has just been stored is still to be shown.
+				fmt.Fprintln(os.Stderr, "\ncerebrum: interrupted")
+				os.Exit(exitInterrupted)
+			})
+		}
 		<-signals
 		os.Exit(exitInterrupted)
 	}()

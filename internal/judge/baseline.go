@@ -83,7 +83,7 @@ func (r *reference) reclaim(ctx context.Context, w *worker) error {
 		return err
 	}
 	r.commands.ForgetBuilds()
-	return w.tree.Rebuild(ctx)
+	return errors.Join(w.tree.ResetFreely(ctx), w.tree.Rebuild(ctx))
 }
 
 // round runs a control in every worktree at once.
@@ -104,7 +104,7 @@ func (r *reference) roundAfresh(ctx context.Context) ([]command.Outcome, error) 
 	r.ledger.learn(func(t *trust) { t.fragile, t.unsteady = true, true })
 	for _, w := range r.pool.workers {
 		w.lent = false
-		if err := errors.Join(w.tree.Reset(ctx), w.tree.Rebuild(ctx)); err != nil {
+		if err := errors.Join(w.tree.ResetFreely(ctx), w.tree.Rebuild(ctx)); err != nil {
 			return nil, err
 		}
 	}
@@ -170,7 +170,7 @@ func (r *reference) diagnose(ctx context.Context, round []command.Outcome, passe
 func (r *reference) red(ctx context.Context, o command.Outcome, passedBefore bool) ([]command.Outcome, error) {
 	f := r.commands.Failure(0, "the tests fail on unmutated code, in a copy of the project", o)
 	if blame := r.blameMutants(); blame != "" {
-		f.Hints = append([]string{blame}, f.Hints...)
+		f.Hints = []string{blame}
 	} else if passedBefore {
 		f.Hints = []string{"They passed the first time, so a run leaves something behind that fails the next: an ignored file, or state outside the project. Clear it at the start of `test`."}
 	}
@@ -228,5 +228,6 @@ func (j *Judge) Findings() []Finding {
 	return []Finding{
 		{"build", build}, {"tests", tests}, {"repeats", repeats}, {"parallel", parallel},
 		{"limits", fmt.Sprintf("%s and %d MiB for each mutant", l.test.Time.Round(100*time.Millisecond), l.test.Memory>>20)},
+		{"sandbox", j.Sandbox()},
 	}
 }

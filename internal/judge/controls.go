@@ -75,7 +75,7 @@ func (r *reference) confirmed(jobs []Job) error {
 
 // mend finds out why a control failed, by what it takes to make one pass.
 func (r *reference) mend(ctx context.Context, w *worker, file string, failed command.Outcome) (command.Outcome, error) {
-	remedies := []func(context.Context) error{nil, w.tree.Reset, w.tree.Rebuild}
+	remedies := []func(context.Context) error{nil, w.tree.ResetFreely, w.tree.Rebuild}
 	if w.suspect {
 		remedies = remedies[1:] // The last mutant is cause enough.
 	}

@@ -219,9 +219,10 @@ func (t fakeTree) mend(remedies ...string) error {
 	return nil
 }
 
-func (t fakeTree) Restore(context.Context) error { return nil }
-func (t fakeTree) Reset(context.Context) error   { return t.mend("reset") }
-func (t fakeTree) Rebuild(context.Context) error { return t.mend("reset", "rebuild") }
+func (t fakeTree) Restore(context.Context) error         { return nil }
+func (t fakeTree) Reset(context.Context) error           { return t.mend("reset") }
+func (t fakeTree) ResetFreely(ctx context.Context) error { return t.Reset(ctx) }
+func (t fakeTree) Rebuild(context.Context) error         { return t.mend("reset", "rebuild") }
 
 func (fakeTree) TakeDenied() guard.Denied { return guard.Denied{} }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/judge/bounds"
 	"cerebrum/internal/judge/rank"
 	"cerebrum/internal/judge/traced"
 	"cerebrum/internal/mutant"
@@ -70,12 +71,11 @@ func (f *fast) starting(ctx context.Context, do func(again bool) error) error {
 	if refusal == nil {
 		return err
 	}
-	// The command runner would need this baseline anyway, and withAll repeats its failure.
-	left := f.reference.baseline(ctx, Rounds) == nil && !f.reference.sandbox.IsOn()
+	// The command runner would need this baseline anyway, and retireIfUnfit repeats its failure.
+	if f.reference.baseline(ctx, Rounds) != nil || f.reference.sandbox.IsOn() {
+		return f.retireIfUnfit(ctx, runner.Unfit{Why: refusal})
+	}
 	return f.withAll(ctx, func() error {
-		if !left {
-			return refusal
-		}
 		f.runner = f.kind.Open(f.module)
 		return do(true)
 	})
@@ -225,11 +225,11 @@ func (f *fast) retireIfUnfit(ctx context.Context, err error) error {
 
 // TimeLimit is one of runner.Rules.
 func (f *fast) TimeLimit(usual time.Duration, control bool) time.Duration {
-	return fastTimeLimit(usual, f.suite.Took(), control, f.options.Runtime)
+	return bounds.FastTime(usual, f.suite.Took(), control, f.options.Runtime)
 }
 
 // MemoryLimit is one of runner.Rules.
-func (f *fast) MemoryLimit(peak int64) int64 { return memoryLimit(peak, f.options.Runtime) }
+func (f *fast) MemoryLimit(peak int64) int64 { return bounds.Memory(peak, f.options.Runtime) }
 
 // Prove is one of runner.Rules.
 func (f *fast) Prove(worker int, run func() (runner.Outcome, error)) (runner.Outcome, error) {

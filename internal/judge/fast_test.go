@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"cerebrum/internal/config"
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/runner"
@@ -358,23 +357,5 @@ func TestManyWorkersUnderAFlakyTest(t *testing.T) {
 		if v.Status.Caught() != (i%2 == 0) {
 			t.Errorf("%s is %s: %s", names[i%2], v.Status, v.Reason)
 		}
-	}
-}
-
-func TestFastTimeLimit(t *testing.T) {
-	const s = time.Second
-	rt := config.Runtime{TimeoutMultiplier: 3, TimeoutFloor: 10 * s}
-	for _, c := range []struct {
-		usual, suite time.Duration
-		control      bool
-		want         time.Duration
-	}{{0, 0, false, 0}, {0, 0, true, 0}, {s, 20 * s, false, 8 * s}, {0, 20 * s, false, 60 * s}, {2 * s, 0, false, 10 * s}, {s, 20 * s, true, 240 * s}} {
-		if got := fastTimeLimit(c.usual, c.suite, c.control, rt); got != c.want {
-			t.Errorf("%+v gives %s", c, got)
-		}
-	}
-	rt.TimeoutMultiplier = 100
-	if got := fastTimeLimit(s, 20*s, false, rt); got != 103*s {
-		t.Errorf("a large multiplier gives %s", got)
 	}
 }

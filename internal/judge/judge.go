@@ -21,6 +21,7 @@ import (
 	"cerebrum/internal/coverage"
 	"cerebrum/internal/evidence"
 	"cerebrum/internal/judge/canary"
+	"cerebrum/internal/judge/sandbox"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/proc"
@@ -112,8 +113,10 @@ func Start(ctx context.Context, o Options) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
+	confiner := new(sandbox.Sandbox)
 	hosts, err := host.Start(ctx, host.Options{
 		Snapshot: o.Snapshot, Mirrors: o.Mirrors, Setup: o.Setup, Workers: o.Workers, Env: o.Env, Hidden: o.Hidden, Step: o.Step, Warn: o.Warn,
+		Made: func(hosts []*host.Worker) error { return confiner.Start(o.Runtime.Sandbox, hosts, o.Note, o.Warn) },
 	})
 	if err != nil {
 		return nil, err
@@ -123,9 +126,7 @@ func Start(ctx context.Context, o Options) (*Judge, error) {
 		workers[i] = &worker{number: i, tree: w, abandoned: w.Abandoned}
 	}
 	j := newJudge(o, command.New(o.Setup, hosts), workers)
-	if err := j.reference.sandbox.Start(o.Runtime.Sandbox, hosts, o.Note, o.Warn); err != nil {
-		return nil, errors.Join(err, j.Release())
-	}
+	j.reference.sandbox = confiner
 	if name != Command {
 		kind, _ := all.Fitting(o.Setup) // Choose has found that it fits.
 		j.useFast(kind, hosts)
@@ -135,7 +136,7 @@ func Start(ctx context.Context, o Options) (*Judge, error) {
 
 func newJudge(o Options, c commands, workers []*worker) *Judge {
 	j := &Judge{options: o, pool: newPool(workers), ledger: new(ledger)}
-	j.reference = &reference{options: o, commands: c, pool: j.pool, ledger: j.ledger, sample: sample(o)}
+	j.reference = &reference{options: o, commands: c, pool: j.pool, ledger: j.ledger, sample: sample(o), sandbox: new(sandbox.Sandbox)}
 	j.reference.limits.test.Memory = o.Runtime.MemoryLimit
 	j.canaries = &canary.Prover{
 		Sources: o.Sources, Root: o.Setup.SourceRoot, Shown: o.Shown, Parse: o.Parse, Step: o.Step, Warn: o.Warn, Coverage: o.Coverage,

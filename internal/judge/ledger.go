@@ -172,6 +172,12 @@ func (l *ledger) noteStumble(test string) {
 	l.stumbled = append(l.stumbled, test)
 }
 
+func (l *ledger) forgetStumbles() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stumbled = nil
+}
+
 // Stumbled names the tests that have been seen to fail on unmutated code.
 func (j *Judge) Stumbled() []string {
 	j.ledger.mu.Lock()

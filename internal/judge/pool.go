@@ -18,6 +18,7 @@ import (
 type worktree interface {
 	Restore(context.Context) error
 	Reset(context.Context) error
+	ResetFreely(context.Context) error
 	Rebuild(context.Context) error
 	SetInUse(bool) error
 	TakeDenied() guard.Denied

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cerebrum/internal/evidence"
+	"cerebrum/internal/judge/bounds"
 	"cerebrum/internal/judge/machine"
 	"cerebrum/internal/judge/sandbox"
 	"cerebrum/internal/mutant"
@@ -45,7 +46,7 @@ type reference struct {
 	proved  *error
 	leftOut []string
 
-	sandbox sandbox.Sandbox
+	sandbox *sandbox.Sandbox
 
 	mu     sync.Mutex
 	limits limits
@@ -68,7 +69,7 @@ func (r *reference) run(ctx context.Context, w *worker, t command.Trial) (comman
 	l := r.currentLimits()
 	t.Build, t.Test = l.build, l.test
 	if !t.Mutated() {
-		t.Test.Time *= controlFactor
+		t.Test.Time *= bounds.ControlFactor
 	}
 	o, err := r.commands.Run(ctx, w.number, t)
 	if err == nil && !t.Mutated() && !o.Passed() {
@@ -164,7 +165,7 @@ func (r *reference) confirmRunaway(ctx context.Context, w *worker, job Job, o co
 	}
 	r.widenLimits(control)
 	wider := r.currentLimits()
-	busy := o.Test.CPU > max(limit.test.Time/3, scaled(limit.cpu, r.options.Runtime)/2)
+	busy := o.Test.CPU > max(limit.test.Time/3, bounds.Scaled(limit.cpu, r.options.Runtime)/2)
 	plain := o.Test.TimedOut && busy && wider.test.Time < limit.test.Time*3/2 || o.Test.OutOfMemory && wider.test.Memory < limit.test.Memory*3/2
 	if plain && green && !r.ledger.trust().flaky {
 		return o, limit, nil

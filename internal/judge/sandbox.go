@@ -44,6 +44,7 @@ func (r *reference) leavesSandbox(ctx context.Context, inside command.Outcome) (
 	}
 	slog.Debug("the tests leave the sandbox", "why", hint)
 	r.commands.ForgetBuilds()
+	r.ledger.forgetStumbles()
 	r.options.Warn("the tests pass only outside the sandbox, so mutated code runs with your rights. " + hint)
 	return true, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"cerebrum/internal/judge/bounds"
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/preset"
 	"cerebrum/internal/runner"
@@ -37,5 +38,5 @@ func (j *Judge) SpotCheck(ctx context.Context, job Job, status mutant.Status, us
 
 // roughLimits are for a run of the test command that has no baseline to go by.
 func (j *Judge) roughLimits(usual time.Duration) host.Limits {
-	return host.Limits{Time: timeLimit(usual, j.options.Runtime), Memory: cmp.Or(j.options.Runtime.MemoryLimit, host.BuildLimits.Memory)}
+	return host.Limits{Time: bounds.Time(usual, j.options.Runtime), Memory: cmp.Or(j.options.Runtime.MemoryLimit, host.BuildLimits.Memory)}
 }

@@ -65,12 +65,24 @@ func (e Edit) rank(src []byte) int {
 	start := e.Offset + strings.Index(e.Original, words[0])
 	end, _ := matchWords(src, start, words)
 	own, rank := foldedLines(src, start, end), 0
+	// A long line is folded once, however often the text stands in it.
+	var lines struct {
+		firstEnd, lastStart, lastEnd int
+		same                         bool
+	}
 	for at := 0; at < start; at++ {
 		i := bytes.Index(src[at:], []byte(words[0]))
 		if at += i; i < 0 || at >= start {
 			break
 		}
-		if end, ok := matchWords(src, at, words); ok && foldedLines(src, at, end) == own {
+		end, ok := matchWords(src, at, words)
+		if !ok {
+			continue
+		}
+		if last := max(at, end-1); at >= lines.firstEnd || last < lines.lastStart || last >= lines.lastEnd {
+			lines.firstEnd, lines.lastStart, lines.lastEnd, lines.same = lineEnd(src, at), LineStart(src, last), lineEnd(src, last), foldedLines(src, at, end) == own
+		}
+		if lines.same {
 			rank++
 		}
 	}

@@ -33,6 +33,22 @@ func TestStoredMutantIsFoundAgainAfterEditsElsewhere(t *testing.T) {
 	})
 }
 
+func TestRankCountsEachEarlierPlaceOnEqualLines(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		src := []byte("x" + strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"x", "x", "\n", "\n", " ", "y"}), 0, 30).Draw(t, "text"), "") + "x\nx")
+		size := rapid.SampledFrom([]int{1, 3}).Draw(t, "size")
+		start, words, want := len(src)-size, strings.Fields(string(src[len(src)-size:])), 0
+		for at := range start {
+			if end, ok := matchWords(src, at, words); ok && foldedLines(src, at, end) == foldedLines(src, start, len(src)) {
+				want++
+			}
+		}
+		if got := NewEdit(src, start, len(src), "").rank(src); got != want {
+			t.Fatalf("got %d, want %d", got, want)
+		}
+	})
+}
+
 func TestIDTellsIdenticalCodeApartAtAnyIndentation(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		code := rapid.SampledFrom([]string{"return x", "if x {\n\treturn\n}"}).Draw(t, "code")

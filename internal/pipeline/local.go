@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"cerebrum/internal/config"
 	"cerebrum/internal/coverage"
 	"cerebrum/internal/event"
 	"cerebrum/internal/evidence"
@@ -50,6 +51,8 @@ type Local struct {
 	// begun is set once the judge takes mutants. sound is set between a baseline and the first of them, after
 	// which it is for Settle to release the worktrees.
 	begun, sound bool
+	// warned is set once changes to the checkout have been named.
+	warned bool
 	// tasks holds each job's by its key, which is never used again.
 	mu    sync.Mutex
 	tasks []Task
@@ -98,6 +101,7 @@ func (l *Local) begin(ctx context.Context) error {
 	}
 	if !l.needs.Quiet {
 		l.events.Note("runner: " + why)
+		l.events.Note("sandbox: " + l.Judge.Sandbox())
 	}
 	l.begun = true
 	return l.Judge.Begin(ctx, l.needs.Rounds)
@@ -277,9 +281,21 @@ func (l *Local) Settle(ctx context.Context, deliver Deliver) error {
 	if !l.begun {
 		return nil
 	}
+	defer l.warnOfChanges(context.WithoutCancel(ctx))
 	return l.Judge.Settle(ctx, func(key int, v mutant.Verdict) error {
 		return deliver(l.task(key), l.redacted(v))
 	})
+}
+
+// warnOfChanges names, once, what has changed in the checkout while nothing kept mutants from it.
+func (l *Local) warnOfChanges(ctx context.Context) {
+	if l.warned || l.Judge.Sandbox() != config.SandboxOff {
+		return
+	}
+	changed := l.module.View.Snapshot.Outdated(ctx)
+	if l.warned = changed != nil; l.warned {
+		l.events.Warn("with no sandbox, your checkout changed during the run: " + mutant.Some(changed, 5) + ". If you did not do that, a mutant or a test did")
+	}
 }
 
 // Builds reports which mutants compile. It runs no test, and the suite need not pass.

@@ -41,8 +41,8 @@ func (c Cache) paths(env proc.Env) []string {
 type Needs struct {
 	// Caches are those that only the toolchain itself can name, and Stems are as in guard.Policy.
 	Caches, Stems []string
-	// Env, if set, adapts the environment of a confined command.
-	Env func(proc.Env)
+	// Env adapts the environment of a confined command.
+	Env []func(proc.Env)
 }
 
 // Policy allows the caches of every toolchain, since one's tests may call another. It makes the missing directories of those that

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"cerebrum/internal/config"
@@ -51,6 +52,8 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 		return journal.AddVerdict(r, v)
 	}
 	tested, err := s.Test(ctx, timed, *from, pipeline.Options{Keep: keep, Earlier: earlier, Audit: j.opts.Audit})
+	storing.RLock()
+	defer storing.RUnlock()
 	records, scored := tested.Records, mutant.Prefix(tested.Records)
 	switch {
 	case j.opts.Round != nil && (tested.OutOfTime || ctx.Err() != nil):
@@ -79,11 +82,6 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 
 	status := s.Tester.Status()
 	run.Runner, run.Sandbox, run.Audit = status.Runner, cmp.Or(status.Sandbox, config.SandboxOff), tested.Audit
-	if run.Sandbox == config.SandboxOff {
-		if changed := s.View.Snapshot.Outdated(); changed != nil {
-			s.Events.Warn("with no sandbox, your checkout changed during the run: " + mutant.Some(changed, 5) + ". If you did not do that, a mutant or a test did")
-		}
-	}
 	run.Complete = err == nil && !tested.OutOfTime && pick.Skipped[string(model.OverBudget)] == 0
 	run.Skipped, run.Duration = pick.Skipped, time.Since(began).Seconds()
 	run.Model, run.CostUSD = spent()
@@ -101,6 +99,12 @@ func (j *job) testModule(ctx, timed context.Context, pick *propose.Picker) (*sto
 	}
 	return &run, errors.Join(err, run.Audit.Failure())
 }
+
+// storing is held for reading from the end of a module's tests until its run is stored.
+var storing sync.RWMutex
+
+// AwaitStoring is for a process that is about to exit. It returns once no run is being stored, and lets none begin.
+func AwaitStoring() { storing.Lock() }
 
 // begin stores what is known of a run before its first mutant.
 func (j *job) begin(run *store.Run, pick *propose.Picker) (*store.Journal, *propose.FollowUp, error) {

@@ -10,4 +10,6 @@ func identity(info fs.FileInfo) (changed int64, inode uint64) {
 	return s.Ctim.Nano(), s.Ino
 }
 
+func hasOtherNames(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
+
 func clone(_, _ string) bool { return false }

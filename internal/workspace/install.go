@@ -2,6 +2,11 @@ package workspace
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -24,6 +29,9 @@ func (t *Tree) Install(ctx context.Context, name, fingerprint string, step func(
 	if err := step(); err != nil {
 		return err
 	}
+	if err := unshare(ctx, t.Root); err != nil {
+		return fmt.Errorf("copy the files that the install has linked: %w", err)
+	}
 	after, err := t.allStrays(ctx)
 	if err != nil {
 		return err
@@ -39,6 +47,25 @@ func (t *Tree) Install(ctx context.Context, name, fingerprint string, step func(
 	t.state.Installed[name] = fingerprint
 	clear(t.listed)
 	return t.save()
+}
+
+// unshare replaces each hard link by a copy. Package managers link from a store, to which the checkout is linked too, and no sandbox can
+// tell a write through one name from a write through another.
+func unshare(ctx context.Context, root string) error {
+	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || !d.Type().IsRegular() {
+			return ctx.Err() // An installer may leave what we cannot read.
+		}
+		info, err := d.Info()
+		if err != nil || !hasOtherNames(info) {
+			return err
+		}
+		own := path + ".cerebrum-copy"
+		if err := copyFile(path, own, info.Mode().Perm()); err != nil {
+			return err
+		}
+		return errors.Join(os.Chtimes(own, info.ModTime(), info.ModTime()), os.Rename(own, path))
+	})
 }
 
 // allStrays restores the snapshot's files and lists every directory afresh.

@@ -57,6 +57,8 @@ type Snapshot struct {
 	blobs       map[string]bool
 	// loose marks the files that git does not track.
 	loose map[string]bool
+	// untracked lists, in order, those that were in the checkout.
+	untracked []string
 	// Dirty is set when a commit was taken and the files on disk differ from it.
 	Dirty bool
 }
@@ -68,6 +70,7 @@ func (p *Pool) Snapshot(ctx context.Context, sel Selection) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{pool: p, skip: sel.Skip, entries: map[string]entry{}, seen: map[string]seen{}, blobs: map[string]bool{}, loose: map[string]bool{}}
+	s.untracked = slices.Sorted(slices.Values(listing.Untracked))
 	if _, err := ensureDir(s.blob("")); err != nil {
 		return nil, err
 	}
@@ -318,8 +321,14 @@ func (s *Snapshot) Files() []string {
 	return files
 }
 
-// Outdated lists the files of the checkout that have been changed or deleted since it was taken.
-func (s *Snapshot) Outdated() (names []string) {
+// Outdated lists the files of the checkout that have been added, changed or deleted since it was taken, but for those that git ignores.
+func (s *Snapshot) Outdated(ctx context.Context) (names []string) {
+	listing, _ := s.pool.repo.List(ctx, s.skip) // If that fails now, the files below will tell why.
+	for _, name := range listing.Untracked {
+		if _, known := slices.BinarySearch(s.untracked, name); !known {
+			names = append(names, name)
+		}
+	}
 	for name, then := range s.seen {
 		if now, err := lstat(filepath.Join(s.pool.repo.Root, name)); err != nil || now.Modified != then.Stamp.Modified {
 			names = append(names, name)
@@ -349,11 +358,10 @@ func (s *Snapshot) Signatures() map[string]string {
 
 // Scratch empties and returns a directory of the pool that no worktree's rebuild touches.
 func (s *Snapshot) Scratch() (string, error) {
-	return s.ScratchPath(), emptyDir(s.ScratchPath())
+	return s.scratch(), emptyDir(s.scratch())
 }
 
-// ScratchPath is where that lies, if it has been made.
-func (s *Snapshot) ScratchPath() string { return filepath.Join(s.pool.dir, "scratch") }
+func (s *Snapshot) scratch() string { return filepath.Join(s.pool.dir, "scratch") }
 
 // Size is a file's size in bytes.
 func (s *Snapshot) Size(name string) (int64, error) {

@@ -24,6 +24,8 @@ type Tree struct {
 	Tmp, Scratch string
 	// Shared is for what a runner makes once for all workers and runs. It may be missing.
 	Shared string
+	// Common is the snapshot's Scratch, which may be missing too.
+	Common string
 
 	snapshot *Snapshot
 	dir      string
@@ -60,6 +62,7 @@ func (s *Snapshot) Tree(ctx context.Context, worker int) (*Tree, error) {
 	}
 	t := &Tree{
 		Root: filepath.Join(dir, name), Tmp: filepath.Join(dir, ".tmp"), Scratch: filepath.Join(dir, ".scratch"), Shared: filepath.Join(s.pool.dir, "shared"),
+		Common:   s.scratch(),
 		snapshot: s, dir: dir, state: loadState[treeState](filepath.Join(dir, ".state")),
 		listed: map[string]stamp{}, ignored: map[string]bool{},
 	}

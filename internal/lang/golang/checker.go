@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"slices"
 	"sort"
 	"strings"
 
@@ -47,6 +48,7 @@ func check(c *builtin.Checker) {
 	// The file parsed before, and errors of type are expected.
 	fset := token.NewFileSet()
 	file, _ := parser.ParseFile(fset, "", c.File.Src, parser.SkipObjectResolution)
+	file.Decls = slices.DeleteFunc(file.Decls, isTooDeep)
 	config := types.Config{Error: func(error) {}, FakeImportC: true}
 	_, _ = config.Check("p", fset, []*ast.File{file}, &g.info)
 	g.base = file.FileStart
@@ -69,6 +71,15 @@ func check(c *builtin.Checker) {
 		return true
 	})
 	c.AllowsArithmetic, c.AllowsConstant, c.AllowsRemoval, c.Result = g.allowsArithmetic, g.allowsConstant, g.allowsRemoval, g.result
+}
+
+// isTooDeep reports a declaration whose types would take time by the square of its depth. The rules then guess them.
+func isTooDeep(d ast.Decl) (deep bool) {
+	ast.PreorderStack(d, nil, func(_ ast.Node, stack []ast.Node) bool {
+		deep = deep || len(stack) > 10*syntax.MaxDepth
+		return !deep
+	})
+	return deep
 }
 
 func (g *checker) span(n ast.Node) syntax.Span {

@@ -26,7 +26,7 @@ var ecosystem = preset.Ecosystem{
 	Names: []string{"golang"}, Markers: []string{"go.mod", "go.work"}, Locks: []string{"go.sum"},
 	Unneeded: []string{"/go/telemetry"},
 	Writes: map[string][]preset.Cache{
-		"go": {{Variable: "GOCACHE", Usual: "$CACHE/go-build"}, {Variable: "GOMODCACHE"}, {Variable: "GOTMPDIR"}, {Variable: "GOPATH", Usual: "~/go", Parts: []string{"pkg/"}}},
+		"go": {{Variable: "GOCACHE", Usual: "$CACHE/go-build"}, {Variable: "GOMODCACHE"}, {Variable: "GOPATH", Usual: "~/go", Parts: []string{"pkg/"}}},
 	},
 	Detect: detect, Adapt: adapt, PathVariables: []string{"GOWORK"},
 	Versions: "go env GOVERSION GOROOT GOFLAGS GOOS GOARCH GOAMD64 GOEXPERIMENT CGO_ENABLED CC",
@@ -64,6 +64,7 @@ func adapt(ctx context.Context, s *preset.Setup, own bool) {
 		}
 		env["GOFLAGS"] = strings.TrimSpace(env["GOFLAGS"] + " -count=1")
 	})
+	s.Sandbox.Env = append(s.Sandbox.Env, func(env proc.Env) { env["GOTMPDIR"] = env["TMPDIR"] })
 	if !own {
 		return
 	}

@@ -13,9 +13,9 @@ import (
 
 // adaptSandbox is needed since Java heeds neither TMPDIR nor HOME.
 func adaptSandbox(s *preset.Setup) {
-	s.Sandbox.Env = func(env proc.Env) {
+	s.Sandbox.Env = append(s.Sandbox.Env, func(env proc.Env) {
 		env["JAVA_TOOL_OPTIONS"] = `"-Djava.io.tmpdir=` + env["TMPDIR"] + `" ` + env["JAVA_TOOL_OPTIONS"]
-	}
+	})
 	if attachesToItself(s.Dir) {
 		// A JVM takes an agent through these, whatever its settings are.
 		s.Sandbox.Stems = []string{"/tmp/.java_pid", "/tmp/.attach_pid"}

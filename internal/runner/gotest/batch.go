@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 
@@ -77,6 +78,9 @@ func (b *batch) compileAll(ctx context.Context, w *host.Worker, onlyReaching boo
 		suites = b.graph.reaching(slices.Collect(maps.Keys(b.packages)))
 	}
 	if b.dir, err = b.module.Snapshot.Scratch(); err != nil {
+		return err
+	}
+	if err := os.Mkdir(b.marks(), 0o755); err != nil {
 		return err
 	}
 	b.nameBinaries(suites)

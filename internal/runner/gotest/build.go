@@ -33,7 +33,10 @@ const (
 
 func (b *batch) probePath() string { return b.graph.homePath + "/" + probeDir }
 
-func (b *batch) strayMarker() string { return filepath.Join(b.dir, "stray") }
+// marks is the one directory that the tests of every worker may write in.
+func (b *batch) marks() string { return filepath.Join(b.dir, "marks") }
+
+func (b *batch) strayMarker() string { return filepath.Join(b.marks(), "stray") }
 
 // build compiles the suites' binaries and vets the mutants. The worktree keeps its source, and the
 // go command is shown the rewritten files through overlays.

@@ -27,10 +27,10 @@ type goCommand struct {
 // run runs it in the module's root.
 func (c *goCommand) run(ctx context.Context, w *host.Worker, args ...string) (proc.Result, error) {
 	// The shell finds go on the module's own PATH.
-	return w.Exec(ctx, proc.Cmd{
+	return w.ExecWriting(ctx, proc.Cmd{
 		Args: append([]string{"/bin/sh", "-c", `exec go "$@"`, "go"}, args...), Dir: w.Dir(),
 		Env: w.Env().With(c.inv.Env).List(), KeepStdout: true,
-	})
+	}, w.Tree.Common)
 }
 
 // goQuery decodes the JSON values that a go command prints.

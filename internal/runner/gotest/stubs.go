@@ -105,13 +105,15 @@ func (b *batch) explain(ctx context.Context, bin *binary, name string) error {
 	return err
 }
 
-func (b *batch) goMarker() string { return filepath.Join(b.dir, "shim", "ran") }
+func (b *batch) goMarker() string { return filepath.Join(b.marks(), "ran") }
+
+func (b *batch) shim() string { return filepath.Join(b.dir, "shim") }
 
 // writeShim makes the go command that tests find while the stubs are in place. It leaves a mark,
 // since a test may well expect its build to fail.
 func (b *batch) writeShim() error {
-	dir := filepath.Dir(b.goMarker())
-	script := "#!/bin/sh\n: > \"${0%/*}/ran\"\nexec \"${0%/*}/real\" \"$@\"\n"
+	dir := b.shim()
+	script := "#!/bin/sh\n: > \"${0%/*}/../marks/ran\"\nexec \"${0%/*}/real\" \"$@\"\n"
 	return errors.Join(os.Mkdir(dir, 0o755), os.WriteFile(filepath.Join(dir, "go"), []byte(script), 0o755),
 		os.Symlink(filepath.Join(b.goCmd.toolchain.GOROOT, "bin", "go"), filepath.Join(dir, "real")))
 }

@@ -119,7 +119,7 @@ func (w *worker) run(ctx context.Context, t trial) (r result, err error) {
 	}
 	env := w.env.With(map[string]string{"PWD": dir})
 	if t.onStubs {
-		env["PATH"] = filepath.Dir(w.batch.goMarker()) + string(os.PathListSeparator) + env["PATH"]
+		env["PATH"] = w.batch.shim() + string(os.PathListSeparator) + env["PATH"]
 	}
 	cmd := proc.Cmd{Args: slices.Concat([]string{program, "-test.paniconexit0"}, w.batch.goCmd.inv.TestFlags, w.selection(t), t.flags), Dir: dir, Env: env.List(), WakeGo: true}
 	cmd.Timeout, cmd.MemoryLimit = 10*time.Minute, w.batch.module.MemoryCap
@@ -138,7 +138,7 @@ func (w *worker) run(ctx context.Context, t trial) (r result, err error) {
 	if t.watchesFiles {
 		before = filesIn(w.host.Tree.Root, w.host.Tree.Tmp)
 	}
-	if r.Result, err = w.host.Exec(ctx, cmd); err != nil {
+	if r.Result, err = w.host.ExecWriting(ctx, cmd, w.dir(), w.batch.marks()); err != nil {
 		return r, err
 	}
 	r.leftFiles = t.watchesFiles && !slices.Equal(before, filesIn(w.host.Tree.Root, w.host.Tree.Tmp))
@@ -265,10 +265,7 @@ func (w *worker) state(t trial) []byte {
 }
 
 func (w *worker) readState(program string, t trial, r *result) error {
-	data, err := os.ReadFile(program + ".state")
-	if err != nil {
-		return err
-	}
+	data, _ := os.ReadFile(program + ".state") // One that is gone does not decode.
 	words := make([]int64, headerWords+w.batch.probes)
 	if _, err := bin.Decode(data, bin.NativeEndian, words); err != nil {
 		return runner.Unfitf("a test changed the file beside its binary")

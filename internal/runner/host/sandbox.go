@@ -2,8 +2,11 @@ package host
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cerebrum/internal/proc"
@@ -26,7 +29,16 @@ func (w *Worker) Confine(c proc.Cmd) proc.Cmd {
 
 // Exec runs such a command.
 func (w *Worker) Exec(ctx context.Context, c proc.Cmd) (proc.Result, error) {
-	return proc.Run(ctx, w.Confine(c))
+	return w.ExecWriting(ctx, c)
+}
+
+// ExecWriting is Exec for one that may change some more paths.
+func (w *Worker) ExecWriting(ctx context.Context, c proc.Cmd, paths ...string) (proc.Result, error) {
+	if c = w.Confine(c); c.Confined != nil {
+		c.Confined = new(*c.Confined)
+		c.Confined.Writable = slices.Concat(c.Confined.Writable, paths)
+	}
+	return proc.Run(ctx, c)
 }
 
 // TakeDenied gives what the sandbox has refused its commands since the last call.
@@ -37,23 +49,59 @@ func (w *Worker) TakeDenied() guard.Denied {
 	return w.policy().TakeDenied()
 }
 
-// makePolicy makes the directories that the user has named, since only what is there can be allowed.
 func (w *Worker) makePolicy() *guard.Policy {
 	env, setup, own := w.options.Hidden.With(w.Env()), w.options.Setup, filepath.Dir(w.Tree.Root)
 	p := setup.Policy(env)
-	p.Writable, p.Log = append(p.Writable, own, w.options.Snapshot.ScratchPath()), filepath.Join(own, ".denied")
-	p.TakeDenied() // An earlier run may have left some.
-	for _, named := range append(filepath.SplitList(env[writableVariable]), setup.Module.Writable...) {
-		if rest, inHome := strings.CutPrefix(named+"/", "~/"); inHome {
-			named = filepath.Join(env["HOME"], rest)
-		}
-		// A relative one is in the copy, as is what an unset variable leaves.
-		if path := expand(named, env); filepath.IsAbs(path) && (filepath.Clean(path) != "/" || named == "/") {
-			if _, err := os.Stat(path); err != nil {
-				_ = os.MkdirAll(path, 0o755) // If this fails, so will the tests, and the run says where to look.
-			}
-			p.Writable = append(p.Writable, path)
+	// A toolchain's variable may name anything.
+	p.Writable = slices.DeleteFunc(p.Writable, func(cache string) bool {
+		return holds(cache, setup.Dir.Repo) || holds(cache, env["HOME"]) || holds(cache, own)
+	})
+	warn := func(entry, problem string) {
+		if w.Number == 0 {
+			w.options.Warn(fmt.Sprintf("the writable path %s %s", entry, problem))
 		}
 	}
+	for _, entry := range append(filepath.SplitList(env[writableVariable]), setup.Module.Writable...) {
+		path, err := readyPath(entry, env)
+		if err != nil {
+			warn(entry, "is not allowed, since "+err.Error())
+		} else if path != "" {
+			if p.Writable = append(p.Writable, path); holds(path, setup.Dir.Repo) {
+				warn(entry, "holds your checkout, which a mutant can so change")
+			}
+		}
+	}
+	p.Writable, p.Log = append(p.Writable, own), filepath.Join(own, ".denied")
+	p.TakeDenied() // An earlier run may have left some.
 	return &p
+}
+
+func holds(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// readyPath expands an entry of `writable`, and makes a missing directory, since only what is there can be allowed. It is "" for a
+// relative one, which is in the copy.
+func readyPath(entry string, env proc.Env) (path string, err error) {
+	if entry == "~" || strings.HasPrefix(entry, "~/") {
+		entry = "${HOME}" + entry[1:]
+	}
+	// What is left without a variable's part may be far wider than was meant.
+	path = os.Expand(entry, func(name string) string {
+		if env[name] == "" {
+			err = fmt.Errorf("%s is not set", name)
+		}
+		return env[name]
+	})
+	if err != nil || !filepath.IsAbs(path) {
+		return "", err
+	}
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if name := strings.TrimPrefix(filepath.Base(path), "."); strings.Contains(name, ".") && !strings.HasSuffix(path, "/") {
+		return "", errors.New("it is not there: list the directory of a file that tests make, or end a directory's name with a slash")
+	}
+	return path, os.MkdirAll(path, 0o755)
 }

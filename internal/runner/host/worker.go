@@ -37,6 +37,8 @@ type Options struct {
 	Env, Hidden proc.Env
 	// Step and Warn report progress and trouble.
 	Step, Warn func(text string)
+	// Made, if set, is given the workers before any command runs.
+	Made func([]*Worker) error
 }
 
 // Worker runs commands in one worktree, for one goroutine at a time.
@@ -75,6 +77,11 @@ func Start(ctx context.Context, o Options) ([]*Worker, error) {
 	}
 	if err := g.Wait(); err != nil {
 		return nil, err
+	}
+	if o.Made != nil {
+		if err := o.Made(workers); err != nil {
+			return nil, err
+		}
 	}
 	// One at a time: package managers share caches, and some share an environment.
 	for _, w := range workers {
@@ -116,8 +123,10 @@ func (w *Worker) Env() proc.Env {
 		env[name] = expand(value, known)
 	}
 	w.options.Setup.Env(env, w.Tree.Root)
-	if adapt := w.options.Setup.Sandbox.Env; adapt != nil && w.confined.Load() {
-		adapt(env)
+	if w.confined.Load() {
+		for _, adapt := range w.options.Setup.Sandbox.Env {
+			adapt(env)
+		}
 	}
 	for _, change := range w.Changes {
 		change(env)
@@ -233,14 +242,19 @@ func (w *Worker) Rebuild(ctx context.Context) error {
 // resetTimeout ends a reset command that waits for what a dead test will never release.
 const resetTimeout = 10 * time.Minute
 
-// Reset runs the module's command for clearing what a test that was cut short leaves behind.
-// Whether that worked is for the next control to show.
-func (w *Worker) Reset(ctx context.Context) error {
+// Reset runs the module's command for clearing what a test that was cut short leaves behind. It may run what a mutant has
+// built, so it is confined. Whether it worked is for the next control to show.
+func (w *Worker) Reset(ctx context.Context) error { return w.reset(ctx, w.Exec) }
+
+// ResetFreely is Reset outside the sandbox, for a worktree in which the commands have last run on unmutated code.
+func (w *Worker) ResetFreely(ctx context.Context) error { return w.reset(ctx, proc.Run) }
+
+func (w *Worker) reset(ctx context.Context, run func(context.Context, proc.Cmd) (proc.Result, error)) error {
 	line := w.options.Setup.Module.Reset
 	if line == "" {
 		return nil
 	}
-	res, err := w.runFreely(ctx, line, Limits{Time: resetTimeout})
+	res, err := run(ctx, w.command(line, "", Limits{Time: resetTimeout}))
 	if err == nil && !res.OK() {
 		w.options.Warn(fmt.Sprintf("the reset command failed (exit %d): %s", res.ExitCode, LastLines(res.Output, 1)))
 	}
@@ -262,7 +276,7 @@ func (w *Worker) install(ctx context.Context) error {
 		return nil
 	}
 	inputs := sha256.New()
-	_, _ = fmt.Fprintln(inputs, module.Install, module.Root, module.Env)
+	_, _ = fmt.Fprintln(inputs, module.Install, module.Root, module.Env, "with no hard link")
 	for _, name := range w.options.Setup.Locks {
 		_, _ = fmt.Fprintln(inputs, name, w.options.Snapshot.Hash(name))
 	}
