@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/goccy/go-yaml"
 
 	"cerebrum/bench/internal/subject"
 
@@ -106,16 +106,16 @@ func setSandbox(project, setting string) error {
 			return err
 		}
 	}
-	var file struct {
-		Runtime map[string]any `yaml:"runtime"`
-		Rest    map[string]any `yaml:",inline"`
-	}
-	file.Runtime = map[string]any{}
+	var file map[string]any
 	text, err := os.ReadFile(name)
 	if err = errors.Join(err, yaml.Unmarshal(text, &file)); err != nil {
 		return err
 	}
-	file.Runtime["sandbox"] = setting
+	runtime, has := file["runtime"].(map[string]any)
+	if !has {
+		runtime = map[string]any{}
+	}
+	runtime["sandbox"], file["runtime"] = setting, runtime
 	if text, err = yaml.Marshal(file); err != nil {
 		return err
 	}

@@ -125,6 +125,22 @@ func TestAWritableDirectoryMayBeMadeAnew(t *testing.T) {
 	}
 }
 
+// Only one guard can watch a process, so a sandbox inside another has none.
+func TestWithNoGuardWritesAreStillDeniedAndTheLogSaysThatItIsPartial(t *testing.T) {
+	if os.Getenv("OUT") == "" {
+		if ok, _ := newCell(t).run(fmt.Sprintf("TMPDIR=$PWD %q -test.run=%s", os.Args[0], t.Name())); !ok {
+			t.Error("it fails in the inner sandbox")
+		}
+		return
+	}
+	c := newCell(t)
+	c.policy.Stems = []string{c.top + "/out/.pid"}
+	res, err := Run(t.Context(), Cmd{Shell: "rm out/file", Dir: c.top, Env: os.Environ(), Confined: &c.policy})
+	if err != nil || res.OK() || !c.policy.TakeDenied().Partial {
+		t.Errorf("got %+v, %v", res, err)
+	}
+}
+
 func TestTheLogOfDenialsIsBounded(t *testing.T) {
 	c := newCell(t)
 	if _, denied := c.run("for n in $(seq 5000); do true > $OUT/$n; done 2> /dev/null"); !strings.HasPrefix(denied, "1 2 ") || slices.Contains(strings.Fields(denied), "5000") {

@@ -24,7 +24,8 @@ func MayHaveFailed(exit int, output string) bool {
 	const cannotRun, notFound, hangUp, interrupted, killed, terminated = 126, 127, 129, 130, 137, 143
 	return slices.Contains([]int{cannotRun, notFound, hangUp, interrupted, killed, terminated}, exit) || TimedOut(output) || DiskFull(output) ||
 		mentions(output, "cannot allocate memory", "resource temporarily unavailable", "signal: killed", "address already in use", "panic: test timed out after",
-			"gradle build daemon disappeared")
+			"gradle build daemon disappeared",
+			"interrupted system call") // A signal can end a call that waits for the sandbox's guard.
 }
 
 func mentions(output string, phrases ...string) bool {
