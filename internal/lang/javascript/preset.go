@@ -35,6 +35,7 @@ var ecosystem = preset.Ecosystem{
 		"npm": {{Variable: "npm_config_cache", Usual: "~/.npm"}}, "npx": {{Variable: "npm_config_cache", Usual: "~/.npm"}}, "corepack": {{Variable: "COREPACK_HOME", Usual: "~/.cache/node/corepack"}},
 		"yarn": {{Variable: "YARN_CACHE_FOLDER", Usual: "$CACHE/yarn"}, {Usual: "~/.yarn/berry"}}, "pnpm": {{Usual: "$CACHE/pnpm"}, {Usual: "~/.local/state/pnpm"}},
 		"deno": {{Variable: "DENO_DIR", Usual: "$CACHE/deno"}}, "bun": {{Variable: "BUN_INSTALL_CACHE_DIR", Usual: "~/.bun/install/cache"}},
+		"vitest": {{Variable: "XDG_DATA_HOME", Usual: "~/.local/share", Parts: []string{"vitest/"}}},
 	},
 	Code: slices.Concat(Extensions, components), Companions: append([]string{".coffee"}, components...), HoldsCode: holdsCode,
 	Markers: append([]string{"package.json"}, denoConfigs...), CheckManifest: checkManifest,
