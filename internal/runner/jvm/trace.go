@@ -3,7 +3,6 @@ package jvm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -161,7 +160,7 @@ func (s *suite) passesTwice(run func() (runner.Outcome, error)) bool {
 		if passes++; o.End != runner.Passed {
 			passes, failures = 0, failures+1
 		}
-		if _, unsure := errors.AsType[runner.Unsure](err); unsure || err != nil || failures == 2 {
+		if err != nil || failures == 2 {
 			return false
 		}
 	}
