@@ -55,8 +55,8 @@ func (f *fast) withAll(ctx context.Context, do func() error) error {
 	return f.retireIfUnfit(ctx, err)
 }
 
-// starting is withAll for the steps in which the runner first runs the tests. If those turn out to pass only outside the sandbox, a new runner
-// starts again there. do is told so.
+// starting is withAll for the steps in which the runner first runs the tests. If those turn out to pass only with less of a sandbox, a new runner
+// starts again with that. do is told so.
 func (f *fast) starting(ctx context.Context, do func(again bool) error) error {
 	var refusal error
 	err := f.withAll(ctx, func() error {
@@ -72,7 +72,7 @@ func (f *fast) starting(ctx context.Context, do func(again bool) error) error {
 		return err
 	}
 	// The command runner would need this baseline anyway, and retireIfUnfit repeats its failure.
-	if f.reference.baseline(ctx, Rounds) != nil || f.reference.sandbox.IsOn() {
+	if f.reference.baseline(ctx, Rounds) != nil || f.reference.sandbox.IsAsStarted() {
 		return f.retireIfUnfit(ctx, runner.Unfit{Why: refusal})
 	}
 	return f.withAll(ctx, func() error {

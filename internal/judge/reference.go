@@ -71,7 +71,12 @@ func (r *reference) run(ctx context.Context, w *worker, t command.Trial) (comman
 	if !t.Mutated() {
 		t.Test.Time *= bounds.ControlFactor
 	}
+	guarded := r.sandbox.IsAsStarted()
 	o, err := r.commands.Run(ctx, w.number, t)
+	if err == nil && guarded && !o.Passed() && machine.Interrupted(o.Last().Output) {
+		r.sandbox.DropGuard()
+		o, err = r.commands.Run(ctx, w.number, t)
+	}
 	if err == nil && !t.Mutated() && !o.Passed() {
 		r.ledger.noteStumble(preset.FailedTest(o.Last().Output))
 	}

@@ -86,7 +86,7 @@ func newJail(p guard.Policy, files [][2]uint64) (_ *jail, err error) {
 			return
 		}
 		writable := p.Writable
-		if j.guarded = guard.Install(p) == nil; j.guarded {
+		if j.guarded = !p.NoGuard && guard.Install(p) == nil; j.guarded {
 			writable = p.Opened()
 		}
 		err = confineThread(writable)

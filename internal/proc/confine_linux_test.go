@@ -58,16 +58,19 @@ func (c *cell) run(line string) (ok bool, denied string) {
 func TestEachDenialIsNamed(t *testing.T) {
 	c := newCell(t)
 	for line, want := range map[string]string{
-		"echo > $OUT/file":                        "file",
-		"echo >> ../out/new":                      "new",
-		"cd $OUT/dir && rm ../file":               "file",
-		"rmdir $OUT/dir/":                         "dir",
-		"mkdir $OUT/dir/new/":                     "dir/new",
-		"mv $OUT/file $OUT/moved":                 "file moved",
-		"ln $OUT/file hard":                       "file",
-		"ln -s here $OUT/link":                    "link",
-		"ln -s $OUT soft && echo > soft/file":     "file",
-		"ln -s $OUT/file last && chmod 0 last":    "file",
+		"echo > $OUT/file":                              "file",
+		"echo >> ../out/new":                            "new",
+		"cd $OUT/dir && rm ../file":                     "file",
+		"rmdir $OUT/dir/":                               "dir",
+		"mkdir $OUT/dir/new/":                           "dir/new",
+		"mv $OUT/file $OUT/moved":                       "file moved",
+		"ln $OUT/file hard":                             "file",
+		"ln -s here $OUT/link":                          "link",
+		"ln -s $OUT soft && echo > soft/file":           "file",
+		"ln -s $OUT/file last && chmod 0 last":          "file",
+		"ln -s ../out/none dangling && echo > dangling": "none",
+		"touch -c /dev/null":                            "/dev/null",
+		`perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Local => "../out/socket") or die'`: "socket",
 		"chmod 0 $OUT/file":                       "file",
 		"chown $(id -u) $OUT/file":                "file",
 		"touch -c $OUT/file":                      "file",
@@ -81,6 +84,14 @@ func TestEachDenialIsNamed(t *testing.T) {
 	}
 }
 
+func TestRemovingAWritablePathItselfIsADenial(t *testing.T) {
+	c := newCell(t)
+	c.policy.Writable = append(c.policy.Writable, c.top+"/out/dir")
+	if ok, denied := c.run("rmdir $OUT/dir"); ok || denied != "dir" {
+		t.Errorf("passes: %v, and is denied %q", ok, denied)
+	}
+}
+
 func TestWhatChangesNothingOutsideIsNoDenial(t *testing.T) {
 	c := newCell(t)
 	for _, line := range []string{
@@ -89,6 +100,7 @@ func TestWhatChangesNothingOutsideIsNoDenial(t *testing.T) {
 		"ln -s $OUT/file soft && touch -h soft && chown -h $(id -u) soft && mv soft other && rm other",
 		"echo > /dev/null && echo > /dev/stdout && echo > /dev/fd/2",
 		"! (echo > $OUT/missing/file)",
+		`perl -MIO::Socket -e 'IO::Socket::UNIX->new(Local => $_) or die for "socket", "\0own$$"; IO::Socket::INET->new(LocalAddr => "127.0.0.1", Listen => 1) or die'`,
 	} {
 		if ok, denied := c.run(line); !ok || denied != "" {
 			t.Errorf("%s: passes: %v, and is denied %q", line, ok, denied)

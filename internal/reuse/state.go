@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cerebrum/internal/project"
+	"cerebrum/internal/runner/host"
 )
 
 // passingVariable matches the variables that differ between two terminals or two CI jobs, and that
@@ -32,7 +33,7 @@ func setting(ctx context.Context, m *project.Module, runner string) (string, err
 	named, _ := json.Marshal(m.Config)
 	variables := map[string]string{}
 	for name, value := range env {
-		if !passingVariable.MatchString(name) || strings.Contains(string(named), "$"+name) || strings.Contains(string(named), "${"+name) {
+		if !passingVariable.MatchString(name) || name == host.WritableVariable || strings.Contains(string(named), "$"+name) || strings.Contains(string(named), "${"+name) {
 			variables[name] = strings.ReplaceAll(value, m.Project.Repo.Root, "<root>")
 		}
 	}

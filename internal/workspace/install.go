@@ -60,12 +60,23 @@ func unshare(ctx context.Context, root string) error {
 		if err != nil || !hasOtherNames(info) {
 			return err
 		}
-		own := path + ".cerebrum-copy"
-		if err := copyFile(path, own, info.Mode().Perm()); err != nil {
+		if err := replaceByCopy(path, info); !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
-		return errors.Join(os.Chtimes(own, info.ModTime(), info.ModTime()), os.Rename(own, path))
+		return nil // What we may not read, a mutant hardly may write.
 	})
+}
+
+func replaceByCopy(path string, info fs.FileInfo) (err error) {
+	dir := filepath.Dir(path)
+	if held, failure := os.Stat(dir); failure == nil && held.Mode().Perm()&0o200 == 0 && os.Chmod(dir, held.Mode()|0o200) == nil {
+		defer func() { err = errors.Join(err, os.Chmod(dir, held.Mode())) }()
+	}
+	own := filepath.Join(dir, ".cerebrum-copy")
+	if err := errors.Join(removeAll(own), copyFile(path, own, info.Mode().Perm())); err != nil {
+		return err
+	}
+	return errors.Join(os.Chtimes(own, info.ModTime(), info.ModTime()), os.Rename(own, path))
 }
 
 // allStrays restores the snapshot's files and lists every directory afresh.

@@ -19,13 +19,15 @@ func DiskFull(output string) bool {
 	return mentions(output, "no space left on device", "disk quota exceeded", "database or disk is full")
 }
 
+// Interrupted reports that a signal has ended a system call, as it can one that waits for the sandbox's guard.
+func Interrupted(output string) bool { return mentions(output, "interrupted system call") }
+
 // MayHaveFailed reports a failure that the machine is as likely to have caused as the code.
 func MayHaveFailed(exit int, output string) bool {
 	const cannotRun, notFound, hangUp, interrupted, killed, terminated = 126, 127, 129, 130, 137, 143
-	return slices.Contains([]int{cannotRun, notFound, hangUp, interrupted, killed, terminated}, exit) || TimedOut(output) || DiskFull(output) ||
+	return slices.Contains([]int{cannotRun, notFound, hangUp, interrupted, killed, terminated}, exit) || TimedOut(output) || DiskFull(output) || Interrupted(output) ||
 		mentions(output, "cannot allocate memory", "resource temporarily unavailable", "signal: killed", "address already in use", "panic: test timed out after",
-			"gradle build daemon disappeared",
-			"interrupted system call") // A signal can end a call that waits for the sandbox's guard.
+			"gradle build daemon disappeared")
 }
 
 func mentions(output string, phrases ...string) bool {

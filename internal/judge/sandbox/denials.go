@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"cerebrum/internal/mutant"
 	"cerebrum/internal/proc/guard"
@@ -14,6 +15,8 @@ import (
 
 // mostNamed is how many paths a message names.
 const mostNamed = 3
+
+const remedy = "List each path that they write under the module's `writable`, or the directory of a file that they make or delete"
 
 // Where no guard has seen a denial, only the output can tell of one. No guard sees a signal's.
 var (
@@ -32,16 +35,20 @@ func (s *Sandbox) learn() (fresh []string) {
 	return fresh
 }
 
-// unusual leaves out what unmutated code is denied too. A file that it tries to make may have another name each time.
+// unusual leaves out what unmutated code is denied too.
 func (s *Sandbox) unusual(d guard.Denied) guard.Denied {
 	// A helper that lives long tells only at its start that it has no guard.
 	s.usual.Partial = s.usual.Partial || d.Partial
-	isMissing := func(path string) bool { _, err := os.Lstat(path); return err != nil }
 	return guard.Denied{Partial: s.usual.Partial, Paths: slices.DeleteFunc(d.Paths, func(path string) bool {
-		return slices.ContainsFunc(s.usual.Paths, func(usual string) bool {
-			return usual == path || filepath.Dir(usual) == filepath.Dir(path) && filepath.Ext(usual) == filepath.Ext(path) && isMissing(usual) && isMissing(path)
-		})
+		return slices.ContainsFunc(s.usual.Paths, func(usual string) bool { return usual == path || areTemporary(usual, path) })
 	})}
+}
+
+// areTemporary reports two paths that look like one pattern, filled in at random.
+func areTemporary(a, b string) bool {
+	dir, name := filepath.Split(a)
+	_, err := os.Lstat(b)
+	return err != nil && len(a) == len(b) && len(name) > 8 && strings.HasPrefix(b, dir+name[:3]) && filepath.Ext(a) == filepath.Ext(b)
 }
 
 // Passed is for when the unmutated tests have, while no worker is lent for a mutant. It warns of what they were denied all the same.
@@ -49,13 +56,12 @@ func (s *Sandbox) Passed() {
 	if paths := s.learn(); paths != nil && s.IsOn() {
 		slog.Debug("the sandbox denied the unmutated tests", "paths", paths)
 		s.warn(fmt.Sprintf("the tests pass, but the sandbox denied them a change to %s. If they skip or miss something for that, a mutant may survive "+
-			"that they would catch. To allow it, list it under the module's `writable`", mutant.Some(paths, mostNamed)))
+			"that they would catch. %s", mutant.Some(paths, mostNamed), remedy))
 	}
 }
 
 // Advice is for tests that fail in the sandbox with some output. denied reports a sign that it is the cause.
 func (s *Sandbox) Advice(output string) (advice string, denied bool) {
-	const remedy = "List each path that they write under the module's `writable`"
 	s.learn()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,6 +99,8 @@ func (s *Sandbox) Mark(v mutant.Verdict, d guard.Denied, place string) mutant.Ve
 	case v.Status == mutant.Killed && (d.Partial && denial.MatchString(v.Output) || deniedSignal.MatchString(v.Output)):
 		what = "its tests were denied something, which the sandbox may have done"
 	default:
+		// A survivor from the cache would come without the warning about the unmutated tests.
+		v.Fleeting = v.Fleeting || v.Status == mutant.Survived && s.usual.Paths != nil
 		return v
 	}
 	slog.Debug("the sandbox denied a mutant", "place", place, "what", what)

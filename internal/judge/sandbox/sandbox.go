@@ -15,10 +15,10 @@ import (
 
 // Sandbox is off until it is started. It is safe for concurrent use.
 type Sandbox struct {
-	mechanism string
-	workers   []*host.Worker
-	warn      func(string)
-	on        atomic.Bool
+	mechanism     string
+	workers       []*host.Worker
+	warn          func(string)
+	on, unguarded atomic.Bool
 
 	mu sync.Mutex
 	// usual holds what the unmutated tests are denied, and warned the statuses that a warning has been about.
@@ -54,6 +54,20 @@ func (s *Sandbox) Set(on bool) {
 		w.SetConfined(on)
 	}
 }
+
+// DropGuard is for tests whose signals interrupt the calls that the guard holds.
+func (s *Sandbox) DropGuard() {
+	for _, w := range s.workers {
+		w.DropGuard()
+	}
+	if !s.unguarded.Swap(true) {
+		s.warn("a signal interrupted a system call of the tests, so the sandbox no longer watches those. It still denies writes, " +
+			"but it cannot name them, or guard the modes and times of files")
+	}
+}
+
+// IsAsStarted reports that it is on, and has not dropped its guard.
+func (s *Sandbox) IsAsStarted() bool { return s.IsOn() && !s.unguarded.Load() }
 
 // IsOn reports whether they are confined.
 func (s *Sandbox) IsOn() bool { return s.on.Load() }

@@ -36,6 +36,7 @@ type operand struct {
 var calls = func() map[uint32][]operand {
 	all := map[uint32][]operand{
 		unix.SYS_OPENAT:        {{opens, 1, 2, 3}},
+		unix.SYS_BIND:          {{makes, 0, 2, 0}},
 		unix.SYS_TRUNCATE:      {{writes, 0, 1, 0}},
 		unix.SYS_MKDIRAT:       {{makes, 1, 2, 0}},
 		unix.SYS_MKNODAT:       {{makes, 1, 2, 0}},

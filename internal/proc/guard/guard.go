@@ -21,6 +21,8 @@ type Policy struct {
 	// Log is the file to which the paths of denials are added, but for those that contain one of Unneeded.
 	Log      string
 	Unneeded []string
+	// NoGuard asks for the system's own mechanism alone.
+	NoGuard bool
 }
 
 // Opened is what Landlock must allow beneath a guard, which refuses the rest of each stem's directory.

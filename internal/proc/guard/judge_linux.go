@@ -41,12 +41,14 @@ func (j *judge) decide(name string, e effect) unix.Errno {
 		!filepath.IsAbs(path) || strings.HasPrefix(path, "/proc/") || strings.HasSuffix(path, " (deleted)") {
 		return 0
 	}
-	if holds(j.writable, path) || slices.ContainsFunc(j.stems, func(stem string) bool { return strings.HasPrefix(path, stem) }) {
-		return 0
-	}
+	// An entry that comes or goes is a change to its directory.
 	changed := path
 	if !exists || e == removes || e == replaces {
 		changed = filepath.Dir(path)
+	}
+	marksDevice := e >= marks && filepath.Dir(path) == "/dev"
+	if holds(j.writable, changed) && !marksDevice || slices.ContainsFunc(j.stems, func(stem string) bool { return strings.HasPrefix(path, stem) }) {
+		return 0
 	}
 	needed := !slices.ContainsFunc(j.policy.Unneeded, func(part string) bool { return strings.Contains(path, part) })
 	if needed && (e >= marks || unix.Access(changed, unix.W_OK) == nil) { // Otherwise the user may not do it either.
@@ -55,7 +57,7 @@ func (j *judge) decide(name string, e effect) unix.Errno {
 	switch {
 	case e >= marks:
 		return unix.EPERM
-	case holds(j.opened, path):
+	case holds(j.opened, changed):
 		return unix.EACCES
 	}
 	return 0
@@ -84,6 +86,13 @@ func resolve(name string, follow bool) (path string, exists bool) {
 	dir, base := filepath.Split(strings.TrimRight(name, "/"))
 	if dir, err = realPath(dir, 0); err != nil {
 		return "", false
+	}
+	// A file is made where a dangling link leads. The kernel has found that the links end.
+	if target, err := os.Readlink(name); err == nil && follow {
+		if !filepath.IsAbs(target) {
+			target = dir + "/" + target
+		}
+		return resolve(target, true)
 	}
 	return filepath.Join(dir, base), false
 }

@@ -79,7 +79,11 @@ func (r *request) arg(n int) uint64 {
 
 // path names, for this process, what an operand names for the caller.
 func (r *request) path(o operand) (string, error) {
-	name, err := r.text(r.arg(o.path))
+	read := r.text
+	if r.number == unix.SYS_BIND {
+		read = r.socket
+	}
+	name, err := read(r.arg(o.path))
 	if err != nil {
 		return "", err
 	}
@@ -102,20 +106,33 @@ func (r *request) path(o operand) (string, error) {
 	return from + "/" + name, nil
 }
 
-// text reads a string of the caller's. A read stops short at a page that is not there.
+// text reads a string of the caller's.
 func (r *request) text(address uint64) (string, error) {
 	if address == 0 {
 		return "", nil
 	}
-	var into [unix.PathMax]byte
-	for _, size := range []int{256, len(into)} {
-		n, err := unix.ProcessVMReadv(int(r.thread), []unix.Iovec{{Base: &into[0], Len: uint64(size)}}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
-		if err != nil {
-			return "", err
-		}
-		if text, _, ends := bytes.Cut(into[:n], []byte{0}); ends {
-			return string(text), nil
+	for _, size := range []int{256, unix.PathMax} {
+		found, err := r.read(address, size)
+		if text, _, ends := bytes.Cut(found, []byte{0}); ends || err != nil {
+			return string(text), err
 		}
 	}
 	return "", unix.ENAMETOOLONG
+}
+
+// socket reads the path in the address that bind is given. Most have none.
+func (r *request) socket(address uint64) (string, error) {
+	found, err := r.read(address, int(min(max(1, r.arg(3)), unix.SizeofSockaddrUnix)))
+	path, isLocal := bytes.CutPrefix(found, []byte{unix.AF_UNIX, 0})
+	if path, _, _ = bytes.Cut(path, []byte{0}); err == nil && (!isLocal || len(path) == 0) {
+		err = unix.EAFNOSUPPORT
+	}
+	return string(path), err
+}
+
+// read stops short at a page that is not there.
+func (r *request) read(address uint64, size int) ([]byte, error) {
+	into := make([]byte, size)
+	n, err := unix.ProcessVMReadv(int(r.thread), []unix.Iovec{{Base: &into[0], Len: uint64(size)}}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	return into[:max(0, n)], err
 }

@@ -13,16 +13,20 @@ import (
 	"cerebrum/internal/proc/guard"
 )
 
-// writableVariable lists more paths that commands may change, as PATH does, for what holds on one machine.
-const writableVariable = "CEREBRUM_WRITABLE"
+// WritableVariable lists more paths that commands may change, as PATH does, for what holds on one machine.
+const WritableVariable = "CEREBRUM_WRITABLE"
 
 // SetConfined says whether the commands that start from now on run in the sandbox.
 func (w *Worker) SetConfined(confined bool) { w.confined.Store(confined) }
 
+// DropGuard has those run with no watch on their system calls, if they can.
+func (w *Worker) DropGuard() { w.unguarded.Store(true) }
+
 // Confine is for a command that may run mutated code, or a model's.
 func (w *Worker) Confine(c proc.Cmd) proc.Cmd {
 	if w.confined.Load() {
-		c.Confined = w.policy()
+		c.Confined = new(*w.policy())
+		c.Confined.NoGuard = w.unguarded.Load() && c.Confined.Stems == nil
 	}
 	return c
 }
@@ -35,7 +39,6 @@ func (w *Worker) Exec(ctx context.Context, c proc.Cmd) (proc.Result, error) {
 // ExecWriting is Exec for one that may change some more paths.
 func (w *Worker) ExecWriting(ctx context.Context, c proc.Cmd, paths ...string) (proc.Result, error) {
 	if c = w.Confine(c); c.Confined != nil {
-		c.Confined = new(*c.Confined)
 		c.Confined.Writable = slices.Concat(c.Confined.Writable, paths)
 	}
 	return proc.Run(ctx, c)
@@ -61,7 +64,7 @@ func (w *Worker) makePolicy() *guard.Policy {
 			w.options.Warn(fmt.Sprintf("the writable path %s %s", entry, problem))
 		}
 	}
-	for _, entry := range append(filepath.SplitList(env[writableVariable]), setup.Module.Writable...) {
+	for _, entry := range append(filepath.SplitList(env[WritableVariable]), setup.Module.Writable...) {
 		path, err := readyPath(entry, env)
 		if err != nil {
 			warn(entry, "is not allowed, since "+err.Error())

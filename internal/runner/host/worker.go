@@ -55,8 +55,8 @@ type Worker struct {
 	// usualLoss is how many files the unmutated tests delete.
 	usualLoss int
 	// policy is what its commands may change while it is confined.
-	confined atomic.Bool
-	policy   func() *guard.Policy
+	confined, unguarded atomic.Bool
+	policy              func() *guard.Policy
 }
 
 // Start makes the worktrees, installs into them and marks them as in use.
@@ -237,28 +237,6 @@ func (w *Worker) Rebuild(ctx context.Context) error {
 		return err
 	}
 	return w.SetInUse(true)
-}
-
-// resetTimeout ends a reset command that waits for what a dead test will never release.
-const resetTimeout = 10 * time.Minute
-
-// Reset runs the module's command for clearing what a test that was cut short leaves behind. It may run what a mutant has
-// built, so it is confined. Whether it worked is for the next control to show.
-func (w *Worker) Reset(ctx context.Context) error { return w.reset(ctx, w.Exec) }
-
-// ResetFreely is Reset outside the sandbox, for a worktree in which the commands have last run on unmutated code.
-func (w *Worker) ResetFreely(ctx context.Context) error { return w.reset(ctx, proc.Run) }
-
-func (w *Worker) reset(ctx context.Context, run func(context.Context, proc.Cmd) (proc.Result, error)) error {
-	line := w.options.Setup.Module.Reset
-	if line == "" {
-		return nil
-	}
-	res, err := run(ctx, w.command(line, "", Limits{Time: resetTimeout}))
-	if err == nil && !res.OK() {
-		w.options.Warn(fmt.Sprintf("the reset command failed (exit %d): %s", res.ExitCode, LastLines(res.Output, 1)))
-	}
-	return err
 }
 
 func (w *Worker) mirror(ctx context.Context) error {
