@@ -51,13 +51,13 @@ type jail struct {
 var lastJail *jail
 
 func startConfined(cmd *exec.Cmd, p guard.Policy) (t *tree, err error) {
-	p.Writable = slices.Concat(p.Writable, devices)
 	files := make([][2]uint64, len(p.Writable))
 	for i, path := range p.Writable {
 		if found := new(unix.Stat_t); unix.Stat(path, found) == nil {
 			files[i] = [2]uint64{found.Dev, found.Ino}
 		}
 	}
+	p.Writable = slices.Concat(p.Writable, devices)
 	if lastJail == nil || !reflect.DeepEqual(lastJail.policy, p) || !slices.Equal(lastJail.files, files) {
 		if lastJail != nil {
 			close(lastJail.jobs)

@@ -35,6 +35,9 @@ func newJudge(p Policy) *judge {
 
 // decide records a denial. It gives an error only where Landlock will give none.
 func (j *judge) decide(name string, e effect) unix.Errno {
+	if holds(j.writable, filepath.Dir(filepath.Clean(name))) && isPlain(name) {
+		return 0
+	}
 	path, exists := resolve(name, e == writes || e == writesOrMakes || e == marks)
 	// The call fails anyway, or is about a pipe, the caller itself, or a file with no name.
 	if exists && e == makes || !exists && e != makes && e != writesOrMakes && e != replaces ||
@@ -61,6 +64,15 @@ func (j *judge) decide(name string, e effect) unix.Errno {
 		return unix.EACCES
 	}
 	return 0
+}
+
+// isPlain reports a path that leads where it says. Most do, and that is far quicker to find out than where one leads.
+func isPlain(name string) bool {
+	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err == nil {
+		_ = unix.Close(fd)
+	}
+	return (err == nil || errors.Is(err, unix.ENOENT)) && !strings.Contains(name, "/..")
 }
 
 func holds(dirs []string, path string) bool {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -87,7 +88,7 @@ func (r *request) path(o operand) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	caller := fmt.Sprint("/proc/", r.thread)
+	caller := "/proc/" + strconv.Itoa(int(r.thread))
 	for _, own := range [][2]string{{"/proc/self/", "/"}, {"/dev/fd/", "/fd/"}} {
 		if rest, found := strings.CutPrefix(name, own[0]); found {
 			return caller + own[1] + rest, nil
@@ -100,8 +101,9 @@ func (r *request) path(o operand) (string, error) {
 	if dir := int32(r.arg(o.dir)); o.dir != 0 && dir != unix.AT_FDCWD {
 		from = fmt.Sprint(caller, "/fd/", dir)
 	}
-	if name == "" {
-		return os.Readlink(from) // The call is about the open file itself.
+	// With no name, the call is about the open file itself.
+	if from, err = os.Readlink(from); err != nil || name == "" {
+		return from, err
 	}
 	return from + "/" + name, nil
 }

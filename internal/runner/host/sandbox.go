@@ -55,9 +55,10 @@ func (w *Worker) TakeDenied() guard.Denied {
 func (w *Worker) makePolicy() *guard.Policy {
 	env, setup, own := w.options.Hidden.With(w.Env()), w.options.Setup, filepath.Dir(w.Tree.Root)
 	p := setup.Policy(env)
-	// A toolchain's variable may name anything.
+	// Most toolchains are not installed, and the variable of one may name anything.
 	p.Writable = slices.DeleteFunc(p.Writable, func(cache string) bool {
-		return holds(cache, setup.Dir.Repo) || holds(cache, env["HOME"]) || holds(cache, own)
+		_, err := os.Stat(cache)
+		return err != nil || holds(cache, setup.Dir.Repo) || holds(cache, env["HOME"]) || holds(cache, own)
 	})
 	warn := func(entry, problem string) {
 		if w.Number == 0 {
