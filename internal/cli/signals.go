@@ -28,7 +28,7 @@ func Interruptible(patience time.Duration) context.Context {
 		} else {
 			interrupt(run.ErrDetached)
 		}
-		// Leaving at once is safe: verdicts are on disk, and the supervisors end the tests.
+		// Either way of leaving is safe: verdicts are on disk, and the supervisors end the tests.
 		if patience > 0 {
 			time.AfterFunc(patience, func() {
 				run.AwaitStoring()

@@ -31,7 +31,8 @@ type Setup struct {
 	// Dependencies are the directories of installed packages that a copy needs, and Extra the
 	// ignored files.
 	Dependencies, Extra []string
-	Sandbox             Needs
+	// Sandbox is what the toolchain needs there.
+	Sandbox Needs
 	// Locks are the files on which the module's install depends.
 	Locks []string
 	// Tests are the files that the test tool takes for tests or their set-up, though their names do not

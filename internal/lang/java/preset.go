@@ -184,10 +184,10 @@ func adapt(_ context.Context, s *preset.Setup, own bool) {
 	if s.Mentions(gradleHelperName) {
 		s.Provide(gradleHelperName, gradleHelper)
 	}
-	adaptSandbox(s)
 	if !own {
 		return
 	}
+	adaptSandbox(s)
 	s.TestsBuild = compilesAgain(s.Module.Build, s.Module.Test)
 	if gradle, ends := strings.CutSuffix(s.Module.Test, " test"); ends && strings.Contains(gradle, ownDaemon) && runtime.GOOS != "windows" {
 		s.Daemon = gradle + " help"

@@ -1,14 +1,15 @@
 package java
 
 import (
-	"cerebrum/internal/preset"
-	"cerebrum/internal/proc"
 	"os"
 	"os/user"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"cerebrum/internal/preset"
+	"cerebrum/internal/proc"
 )
 
 // adaptSandbox is needed since Java heeds neither TMPDIR nor HOME.
